@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.22)
+project(leaklab LANGUAGES CXX)
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+option(LEAKLAB_TESTS "Build the model's unit tests and the broken twins" OFF)
+
+add_subdirectory(hardware/model)
+if(LEAKLAB_TESTS)
+  add_subdirectory(tests/model)
+endif()
+
+# Sources that are compiled on the user's machine, into the user's cache folder.
+install(DIRECTORY experiments defenses DESTINATION leaklab_data)

@@ -1,0 +1,15 @@
+# An object library, so that defences and system calls, which register themselves, are all linked.
+file(GLOB_RECURSE model_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER model_sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(model OBJECT ${model_sources})
+target_include_directories(model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(model PUBLIC cxx_std_20)
+target_compile_options(model PUBLIC -Wall -Wextra)
+# Only the interpreter gains from -O3; the kernel builds much sooner without it.
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS os/*.cpp support/*.cpp)
+set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS -O1)
+
+add_executable(leaklab-model main.cpp)
+target_link_libraries(leaklab-model PRIVATE model)
+target_link_options(leaklab-model PRIVATE -static-libstdc++ -static-libgcc)
+install(TARGETS leaklab-model DESTINATION leaklab_data/bin)

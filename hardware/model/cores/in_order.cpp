@@ -1,0 +1,198 @@
+#include "cores/in_order.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "isa/execute.hpp"
+
+namespace leaklab {
+namespace {
+
+constexpr u64 no_line = ~u64{0};
+
+} // namespace
+
+// What `execute` sees of the core. All of it inlines into `run`, so its fields live in registers.
+class InOrderCore::Port {
+public:
+  Port(InOrderCore &core, Hart &hart, Translation &space)
+      : now(core.cycle), retired(core.instructions), core_(core), hart_(hart), space_(space) {}
+
+  template <typename T> [[gnu::always_inline]] bool load(u64 address, T &value) {
+    return access<false>(address, value);
+  }
+  template <typename T> [[gnu::always_inline]] bool store(u64 address, T value) {
+    return access<true>(address, value);
+  }
+
+  [[gnu::always_inline]] bool flush(u64 address) {
+    PhysicalAddress physical{};
+    if (!space_.translate<may_read>(address, physical)) return false;
+    now = core_.hierarchy_.flush(line_of(physical), now);
+    return true;
+  }
+
+  [[gnu::always_inline]] void wait_for(u8 reg) { now = std::max(now, core_.ready_[reg]); }
+  [[gnu::always_inline]] void use(Unit unit) {
+    done = now + core_.unit_latency_[static_cast<u8>(unit)];
+  }
+  [[gnu::always_inline]] void branch(u64 pc, bool taken) {
+    redirect_unless(core_.predictor_.branch(pc, taken));
+  }
+  [[gnu::always_inline]] void jump(const Instruction &in, u64 pc, u64 target) {
+    redirect_unless(core_.predictor_.jump(in, pc, target));
+  }
+  [[gnu::always_inline]] void fence() { now = std::max(now, core_.memory_done_); }
+  [[gnu::always_inline]] void fence_instructions() {
+    fence();
+    core_.memory_.code().forget_all();
+  }
+  [[gnu::always_inline]] void pause() { now += core_.pause_cycles_; }
+  [[gnu::always_inline]] u64 read_timer() {
+    now += core_.noise_.up_to(core_.timer_jitter_);
+    return now;
+  }
+  [[gnu::always_inline]] u64 instructions_retired() const { return retired; }
+
+  Cycle now;      // When the current instruction issues.
+  Cycle done = 0; // When its result is ready, if that takes more than a cycle.
+  u64 retired;
+
+private:
+  [[gnu::always_inline]] void redirect_unless(bool predicted) {
+    now += predicted ? 0 : core_.mispredict_penalty_;
+    core_.mispredictions_ += predicted ? 0 : 1;
+  }
+
+  template <bool write, typename T> [[gnu::always_inline]] bool access(u64 address, T &value) {
+    if (address % line_size > line_size - sizeof(T)) [[unlikely]] {
+      T copy = value;
+      core_.cycle = now;
+      const bool allowed = core_.access_across_lines(address, reinterpret_cast<u8 *>(&copy),
+                                                     sizeof(T), write, hart_, space_);
+      now = core_.cycle;
+      value = copy;
+      return allowed;
+    }
+    PhysicalAddress physical{};
+    if (!space_.translate<write ? may_write : may_read>(address, physical)) return false;
+    if constexpr (write)
+      std::memcpy(core_.memory_.host(physical), &value, sizeof(T));
+    else
+      std::memcpy(&value, core_.memory_.host(physical), sizeof(T));
+    const auto timing = core_.caches_.access(line_of(physical), write, hart_.scf, now);
+    now = timing.accepted;
+    done = timing.done;
+    core_.memory_done_ = std::max(core_.memory_done_, done);
+    return true;
+  }
+
+  InOrderCore &core_;
+  Hart &hart_;
+  Translation &space_;
+};
+
+InOrderCore::InOrderCore(const Settings &machine, PhysicalMemory &memory, Hierarchy &hierarchy,
+                         unsigned index, u64 seed)
+    : memory_(memory), hierarchy_(hierarchy), caches_(hierarchy.core(index)),
+      unit_latency_{machine.number("core.multiply"), machine.number("core.divide"),
+                    machine.number("core.float_operation"), machine.number("core.float_divide")},
+      mispredict_penalty_(machine.number("core.mispredict")),
+      pause_cycles_(machine.number("core.pause")),
+      timer_jitter_(machine.number("noise.timer_jitter")),
+      noise_(seed, "timer" + std::to_string(index)), fetched_line_(no_line) {}
+
+Trap InOrderCore::run(Hart &hart, Translation &space, Cycle limit) {
+  Port port(*this, hart, space);
+  Trap trap = Trap::none;
+  u64 pc = hart.pc;
+  u64 line = no_line;
+  Instruction *page = nullptr;
+
+  while (port.now < limit) {
+    if (pc >> line_bits != line) {
+      PhysicalAddress physical{};
+      if (!space.translate<may_execute>(pc, physical)) [[unlikely]] {
+        trap = Trap::page_fault;
+        break;
+      }
+      page = space.code(pc, memory_.code()).data();
+      line = pc >> line_bits;
+      // Resuming after a limit must not count as another fetch.
+      if (line != fetched_line_) port.now = caches_.fetch(line_of(physical), port.now);
+      fetched_line_ = line;
+    }
+    Instruction &slot = page[pc % page_size / 2];
+    const Instruction *in = &slot;
+    if (in->op == Op::undecoded) [[unlikely]] {
+      in = decode_at(pc, slot, space);
+      if (in == nullptr) {
+        trap = Trap::page_fault;
+        break;
+      }
+    }
+
+    const u8 rd = in->rd;
+    u64 next = pc + in->length;
+    port.wait_for(in->rs1);
+    port.wait_for(in->rs2);
+    port.done = 0;
+    trap = execute(*in, pc, next, hart, port);
+    if (trap != Trap::none) [[unlikely]] {
+      illegal_bits = in->bits;
+      break;
+    }
+    ready_[rd] = port.done;
+    ++port.now;
+    ++port.retired;
+    pc = next;
+  }
+
+  hart.pc = pc;
+  cycle = port.now;
+  instructions = port.retired;
+  return trap;
+}
+
+const Instruction *InOrderCore::decode_at(u64 pc, Instruction &slot, Translation &space) {
+  std::array<u16, 2> halves{};
+  for (u64 i = 0; i < 2; ++i) {
+    PhysicalAddress physical{};
+    if (!space.translate<may_execute>(pc + 2 * i, physical)) return nullptr;
+    std::memcpy(&halves[i], memory_.host(physical), 2);
+    if (is_compressed(halves[0])) break;
+  }
+  const Instruction decoded = decode(u32{halves[1]} << 16 | halves[0]);
+  // What follows a page's last halfword depends on the address space, so it is never kept.
+  return &((pc % page_size + decoded.length > page_size ? across_pages_ : slot) = decoded);
+}
+
+bool InOrderCore::access_across_lines(u64 address, u8 *bytes, u64 size, bool write,
+                                      const Hart &hart, Translation &space) {
+  const u64 head = line_size - address % line_size;
+  std::array<PhysicalAddress, 2> parts{};
+  for (u64 i = 0; i < 2; ++i)
+    if (!(write ? space.translate<may_write>(address + i * head, parts[i])
+                : space.translate<may_read>(address + i * head, parts[i])))
+      return false;
+  for (u64 i = 0; i < 2; ++i) {
+    const u64 count = i == 0 ? head : size - head;
+    if (write)
+      std::memcpy(memory_.host(parts[i]), bytes + i * head, count);
+    else
+      std::memcpy(bytes + i * head, memory_.host(parts[i]), count);
+    cycle = caches_.access(line_of(parts[i]), write, hart.scf, cycle).done;
+  }
+  return true;
+}
+
+void InOrderCore::drain() {
+  cycle = std::max({cycle, memory_done_, *std::max_element(ready_.begin(), ready_.end())});
+  fetched_line_ = no_line;
+}
+
+void InOrderCore::report(Counters &counters) const {
+  counters["branch_mispredictions"] += mispredictions_;
+}
+
+} // namespace leaklab

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "cores/branch_predictor.hpp"
+#include "cores/core.hpp"
+
+namespace leaklab {
+
+// A single-issue pipeline with a scoreboard: an instruction issues, in order, once its operands
+// are ready. Misses overlap as far as the L1D has slots for them.
+class InOrderCore final : public Core {
+public:
+  InOrderCore(const Settings &machine, PhysicalMemory &memory, Hierarchy &hierarchy, unsigned index,
+              u64 seed);
+
+  Trap run(Hart &hart, Translation &space, Cycle limit) override;
+  void drain() override;
+  void report(Counters &counters) const override;
+
+private:
+  class Port;
+
+  const Instruction *decode_at(u64 pc, Instruction &slot, Translation &space);
+  bool access_across_lines(u64 address, u8 *bytes, u64 size, bool write, const Hart &hart,
+                           Translation &space);
+
+  PhysicalMemory &memory_;
+  Hierarchy &hierarchy_;
+  PrivateCaches &caches_;
+  BranchPredictor predictor_;
+  std::array<Cycle, register_count> ready_{};
+  Cycle memory_done_ = 0;
+  std::array<Cycle, 4> unit_latency_;
+  Cycle mispredict_penalty_;
+  Cycle pause_cycles_;
+  Cycle timer_jitter_;
+  Random noise_;
+  Instruction across_pages_;
+  u64 fetched_line_ = 0;
+  u64 mispredictions_ = 0;
+};
+
+} // namespace leaklab

@@ -1,0 +1,26 @@
+#include "defenses/defense.hpp"
+
+#include <map>
+
+namespace leaklab {
+namespace {
+
+std::map<std::string, DefenseFactory> &factories() {
+  static std::map<std::string, DefenseFactory> known;
+  return known;
+}
+
+} // namespace
+
+bool register_defense(const std::string &name, DefenseFactory factory) {
+  return factories().emplace(name, std::move(factory)).second;
+}
+
+std::unique_ptr<Defense> make_defense(const Settings &options, PrivateCaches &caches) {
+  const auto found = factories().find(options.text("name"));
+  if (found == factories().end())
+    throw BadInput("this build of the model has no defence " + options.text("name"));
+  return found->second(options, caches);
+}
+
+} // namespace leaklab

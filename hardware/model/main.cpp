@@ -1,0 +1,71 @@
+// leaklab-model JOB REPORT: runs the job on the standard streams, and writes a JSON report.
+
+#include <chrono>
+#include <csignal>
+#include <fstream>
+#include <iomanip>
+#include <iostream>
+#include <sys/prctl.h>
+#include <utility>
+
+#include "os/kernel.hpp"
+
+namespace leaklab {
+namespace {
+
+std::string json_string(const std::string &text) {
+  std::ostringstream out;
+  out << '"' << std::hex << std::setfill('0');
+  for (const u8 letter : text) {
+    if (letter < ' ' || letter == '"' || letter == '\\')
+      out << "\\u" << std::setw(4) << +letter;
+    else
+      out << letter;
+  }
+  out << '"';
+  return out.str();
+}
+
+void run(std::istream &job, std::ostream &report) {
+  const auto start = std::chrono::steady_clock::now();
+  const Outcome outcome = Kernel(Settings::parse(job)).run();
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  report << "{\"exit_status\": " << outcome.exit_status
+         << ", \"program\": " << json_string(outcome.program)
+         << ", \"message\": " << json_string(outcome.message)
+         << ", \"host_seconds\": " << elapsed.count() << ", \"counters\": {";
+  const char *separator = "";
+  for (const auto &[name, count] : outcome.counters)
+    report << std::exchange(separator, ", ") << json_string(name) << ": " << count;
+  report << "}}\n";
+}
+
+int fail(std::ostream &report, const char *kind, const std::string &message, int status) {
+  report << "{\"" << kind << "\": " << json_string(message) << "}\n";
+  return status;
+}
+
+} // namespace
+} // namespace leaklab
+
+int main(int argc, char **argv) {
+  using namespace leaklab;
+  if (argc != 3) {
+    std::cerr << "usage: leaklab-model JOB REPORT\n";
+    return 2;
+  }
+  // A worker that is killed outright cannot end its children itself.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::ifstream job(argv[1]);
+  std::ofstream report(argv[2]);
+  try {
+    run(job, report);
+    return 0;
+  } catch (const BadInput &problem) {
+    return fail(report, "bad_input", problem.what(), 2);
+  } catch (const std::bad_alloc &) {
+    return fail(report, "failed", "the model reached its memory limit", 3);
+  } catch (const std::exception &problem) {
+    return fail(report, "failed", problem.what(), 3);
+  }
+}

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "memory/replacement.hpp"
+#include "support/counters.hpp"
+#include "support/settings.hpp"
+
+namespace leaklab {
+
+enum class Coherence : u8 { invalid, shared, exclusive, modified };
+
+struct Line {
+  LineAddress address{~u32{0}};
+  Coherence state = Coherence::invalid;
+  Cycle filled_at = 0; // A hit on a line that is still on its way waits for it.
+
+  bool valid() const { return state != Coherence::invalid; }
+  bool dirty() const { return state == Coherence::modified; }
+};
+
+// A mechanism that sits beside a cache's tag array and sees each hit and fill.
+class CacheObserver {
+public:
+  virtual ~CacheObserver() = default;
+  // `slot` is set * ways + way. `critical` is the `scf` CSR; the kernel runs with it clear.
+  virtual void on_access(u32 slot, bool critical) = 0;
+};
+
+// The tag array of one set-associative, physically indexed cache.
+class Cache {
+public:
+  static constexpr u32 absent = ~u32{0};
+
+  Cache(const Settings &settings, std::string name, Random random);
+
+  u32 find(LineAddress address) {
+    u32 &hint = hints_[raw(address) & hint_mask_];
+    if (lines_[hint].address == address) [[likely]]
+      return hint;
+    const u32 first = set_of(address) * ways;
+    for (u32 slot = first; slot < first + ways; ++slot)
+      if (lines_[slot].address == address) return hint = slot;
+    return absent;
+  }
+
+  void touch(u32 slot, bool critical) {
+    ++accesses_;
+    replacement_.touch(set_of(lines_[slot].address), slot);
+    for (CacheObserver *observer : observers_) observer->on_access(slot, critical);
+  }
+
+  // Installs a line that is absent, and returns the one that it displaced.
+  Line fill(const Line &line, bool critical);
+  // Empties a slot, and returns what it held.
+  Line invalidate(u32 slot);
+
+  Line &operator[](u32 slot) { return lines_[slot]; }
+  u32 set_of(LineAddress address) const { return raw(address) & (sets - 1); }
+  u32 slots() const { return sets * ways; }
+  void observe(CacheObserver &observer) { observers_.push_back(&observer); }
+  void report(Counters &counters) const;
+
+  const u32 ways;
+  const u32 sets;
+  const Cycle latency;    // From issue to use, for a load that hits here.
+  const Cycle write_back; // To send one dirty line to the next level.
+
+private:
+  u32 choose_slot(u32 set);
+
+  std::vector<Line> lines_;
+  std::vector<u32> hints_; // Where each address was last found. It changes speed, never a result.
+  u32 hint_mask_;
+  Replacement replacement_;
+  std::vector<CacheObserver *> observers_;
+  std::string name_;
+  u64 accesses_ = 0;
+  u64 misses_ = 0;
+  u64 write_backs_ = 0;
+};
+
+} // namespace leaklab

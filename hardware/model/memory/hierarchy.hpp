@@ -1,0 +1,90 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "memory/cache.hpp"
+
+namespace leaklab {
+
+class Hierarchy;
+
+// One core's caches. Each operation takes the cycle at which it starts.
+class PrivateCaches {
+public:
+  PrivateCaches(const Settings &machine, Hierarchy &hierarchy, u64 seed);
+
+  struct Timing {
+    Cycle accepted; // The core may issue its next instruction after this cycle.
+    Cycle done;     // The data can be used.
+  };
+
+  [[gnu::always_inline]] Timing access(LineAddress address, bool write, bool critical, Cycle now) {
+    const u32 slot = l1d.find(address);
+    if (slot == Cache::absent || (write && l1d[slot].state == Coherence::shared)) [[unlikely]]
+      return miss(address, write, critical, now);
+    if (write) l1d[slot].state = Coherence::modified;
+    l1d.touch(slot, critical);
+    return {now, std::max(now + l1d.latency, l1d[slot].filled_at)};
+  }
+
+  // Returns the cycle at which the line's instructions can issue.
+  Cycle fetch(LineAddress address, Cycle now) {
+    const u32 slot = l1i.find(address);
+    if (slot == Cache::absent) [[unlikely]]
+      return fetch_miss(address, now);
+    l1i.touch(slot, false);
+    return now;
+  }
+
+  // Empties one slot of the L1D, and returns the cycles that its write-back took.
+  Cycle write_back_and_invalidate(u32 slot) { return retire(l1d.invalidate(slot)); }
+
+  Cache l1i;
+  Cache l1d;
+  const Cycle flush_walk; // To visit one line of the L1D in a whole-cache flush.
+
+private:
+  friend class Hierarchy;
+
+  Timing miss(LineAddress address, bool write, bool critical, Cycle now);
+  Cycle fetch_miss(LineAddress address, Cycle now);
+  Line request(LineAddress address, bool write, Cycle now);
+  Cycle retire(const Line &line);
+  // Lowers every private copy to at most `limit`, and returns the highest state that one had.
+  Coherence snoop(LineAddress address, Coherence limit);
+
+  Hierarchy &hierarchy_;
+  std::unique_ptr<Cache> l2_;
+  std::vector<Cycle> miss_slots_; // When each MSHR is free. With none, the cache blocks.
+  bool used_ = false;             // Snoops skip the cores that never ran.
+};
+
+// All caches and the memory behind them, kept coherent by MESI. The LLC, if any, is inclusive.
+class Hierarchy {
+public:
+  Hierarchy(const Settings &machine, u64 seed);
+
+  PrivateCaches &core(unsigned index) { return cores_[index]; }
+  // Removes a line from every cache, and returns the cycle at which that is complete.
+  Cycle flush(LineAddress address, Cycle now);
+  void report(Counters &counters) const;
+
+private:
+  friend class PrivateCaches;
+
+  Line request(const PrivateCaches &from, LineAddress address, bool write, Cycle now);
+  void absorb(LineAddress address);
+  Coherence snoop(LineAddress address, Coherence limit, const PrivateCaches *except = nullptr);
+
+  std::deque<PrivateCaches> cores_;
+  std::unique_ptr<Cache> llc_;
+  Cycle memory_latency_;
+  Cycle memory_jitter_;
+  Cycle snoop_latency_;
+  Cycle flush_absent_;
+  Cycle flush_present_;
+  Random noise_;
+};
+
+} // namespace leaklab

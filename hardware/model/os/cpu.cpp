@@ -1,0 +1,148 @@
+#include "os/cpu.hpp"
+
+#include "cores/in_order.hpp"
+
+namespace leaklab {
+namespace {
+
+constexpr u64 lines_per_page = page_size / line_size;
+constexpr u64 kernel_lines = kernel_pages_per_core * lines_per_page;
+constexpr u64 trap_frame_lines = 5; // 31 registers, the pc and the saved CSRs.
+
+} // namespace
+
+Cpu::Cpu(const Settings &job, unsigned index, PhysicalMemory &memory, Hierarchy &hierarchy,
+         const std::vector<Frame> &kernel_data)
+    : core(std::make_unique<InOrderCore>(job.at("machine"), memory, hierarchy, index,
+                                         job.number("seed"))),
+      caches_(hierarchy.core(index)), kernel_data_(kernel_data),
+      time_slice_(job.number("machine.kernel.time_slice")),
+      trap_cycles_(job.number("machine.kernel.trap_cycles")),
+      switch_cycles_(job.number("machine.kernel.switch_cycles")),
+      interrupt_period_(job.number("machine.noise.interrupt_period")),
+      entry_lines_(job.number("machine.kernel.entry_lines")),
+      switch_lines_(job.number("machine.kernel.switch_lines")),
+      interrupt_lines_(job.number("machine.noise.interrupt_lines")),
+      own_lines_(index * kernel_lines),
+      noise_(job.number("seed"), "interrupts" + std::to_string(index)) {
+  for (const Settings &options : job.list("defenses"))
+    defenses_.push_back(make_defense(options, caches_));
+  plan_interrupt();
+}
+
+void Cpu::add(Thread &thread) {
+  queue_.push_back(&thread);
+  refresh();
+}
+
+void Cpu::remove(Thread &thread) {
+  queue_.remove(&thread);
+  if (current == &thread) current = nullptr;
+  refresh();
+}
+
+void Cpu::refresh() {
+  next_ready_ = preempt_at = never;
+  for (const Thread *other : queue_) {
+    next_ready_ = std::min(next_ready_, std::max(other->ready_at, core->cycle));
+    if (current == nullptr || other == current) continue;
+    if (other->priority > current->priority)
+      preempt_at = std::min(preempt_at, other->ready_at);
+    else if (current->priority == 0)
+      preempt_at = std::min(preempt_at, std::max(other->ready_at, slice_end_));
+  }
+}
+
+void Cpu::notify(KernelEvent event) {
+  for (const auto &defense : defenses_) core->cycle += defense->on(event);
+}
+
+void Cpu::touch(LineAddress line, bool write) {
+  core->cycle = caches_.access(line, write, false, core->cycle).done;
+}
+
+void Cpu::touch_trap_frame(bool write) {
+  for (u64 line = lines_per_page - trap_frame_lines; line < lines_per_page; ++line)
+    touch(line_of(*current->kernel_stack + line * line_size), write);
+}
+
+void Cpu::touch_kernel_data(u64 first, u64 count, bool write) {
+  // An odd stride scatters consecutive items over the sets, as unrelated structures would lie.
+  constexpr u64 stride = 23;
+  for (u64 item = first; item < first + count; ++item) {
+    const u64 line = own_lines_ + item * stride % kernel_lines;
+    touch(line_of(*kernel_data_[line / lines_per_page] + line % lines_per_page * line_size), write);
+  }
+}
+
+void Cpu::enter_kernel() {
+  ++traps_;
+  core->drain();
+  current->hart.reserved = false;
+  notify(KernelEvent::entry);
+  core->cycle += trap_cycles_;
+  touch_trap_frame(true);
+  touch_kernel_data(0, entry_lines_, false);
+}
+
+void Cpu::leave_kernel() {
+  if (current != nullptr) {
+    touch_kernel_data(0, entry_lines_, false);
+    touch_trap_frame(false);
+    core->cycle += trap_cycles_;
+    notify(KernelEvent::exit);
+    // A slice counts from the return to user mode, so that even a slow flush leaves time to run.
+    if (slice_end_ == never) slice_end_ = core->cycle + time_slice_;
+  }
+  refresh();
+}
+
+void Cpu::schedule() {
+  if (current != nullptr) {
+    queue_.remove(current);
+    queue_.push_back(current);
+  } else if (next_ready_ != never) {
+    core->cycle = std::max(core->cycle, next_ready_);
+    if (interrupt_at < core->cycle) plan_interrupt();
+  }
+  current = nullptr;
+  for (Thread *thread : queue_)
+    if (thread->ready_at <= core->cycle &&
+        (current == nullptr || thread->priority > current->priority))
+      current = thread;
+  if (current == nullptr) return;
+  current->waiting_on.reset();
+  slice_end_ = never;
+  if (current->tid != last_tid_) switch_to(*current);
+}
+
+void Cpu::switch_to(Thread &next) {
+  ++switches_;
+  // The scheduler uses its own data on both sides of the switch.
+  touch_kernel_data(entry_lines_, switch_lines_, true);
+  core->cycle += switch_cycles_;
+  if (last_pid_ != 0 && last_pid_ != next.process->pid) notify(KernelEvent::process_switch);
+  touch_kernel_data(entry_lines_, switch_lines_, true);
+  last_pid_ = next.process->pid;
+  last_tid_ = next.tid;
+}
+
+void Cpu::plan_interrupt() {
+  if (interrupt_period_ != 0) interrupt_at = core->cycle + 1 + noise_.below(2 * interrupt_period_);
+}
+
+void Cpu::take_interrupt() {
+  for (u64 i = 0; i < interrupt_lines_; ++i)
+    touch_kernel_data(noise_.below(kernel_lines), 1, false);
+  plan_interrupt();
+}
+
+void Cpu::report(Counters &counters) const {
+  counters["instructions"] += core->instructions;
+  counters["traps"] += traps_;
+  counters["context_switches"] += switches_;
+  core->report(counters);
+  for (const auto &defense : defenses_) defense->report(counters);
+}
+
+} // namespace leaklab

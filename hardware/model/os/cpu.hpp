@@ -1,0 +1,65 @@
+#pragma once
+
+#include <list>
+
+#include "cores/core.hpp"
+#include "defenses/defense.hpp"
+#include "os/process.hpp"
+
+namespace leaklab {
+
+// One core with its run queue, and what the kernel costs on it. The kernel is not guest code: it
+// spends stated numbers of cycles, and makes real accesses to the L1D for its stack and its data.
+class Cpu {
+public:
+  Cpu(const Settings &job, unsigned index, PhysicalMemory &memory, Hierarchy &hierarchy,
+      const std::vector<Frame> &kernel_data);
+
+  void add(Thread &thread);
+  void remove(Thread &thread);
+  u64 load() const { return queue_.size(); }
+
+  void enter_kernel();
+  // Gives the core to the runnable thread of highest priority that has waited longest, if any.
+  void schedule();
+  void leave_kernel();
+  void take_interrupt();
+  void touch(LineAddress line, bool write);
+
+  // To be called when a queued thread's `ready_at` or priority has changed.
+  void refresh();
+  Cycle next_activity() const { return current != nullptr ? core->cycle : next_ready_; }
+  void report(Counters &counters) const;
+
+  const std::unique_ptr<Core> core;
+  Thread *current = nullptr;
+  Cycle preempt_at = never;
+  Cycle interrupt_at = never;
+
+private:
+  void notify(KernelEvent event);
+  void switch_to(Thread &next);
+  void touch_trap_frame(bool write);
+  void touch_kernel_data(u64 first, u64 count, bool write);
+  void plan_interrupt();
+
+  PrivateCaches &caches_;
+  const std::vector<Frame> &kernel_data_;
+  std::vector<std::unique_ptr<Defense>> defenses_;
+  std::list<Thread *> queue_; // Every thread placed here, blocked or not, in round-robin order.
+  Cycle time_slice_, trap_cycles_, switch_cycles_, interrupt_period_;
+  u64 entry_lines_, switch_lines_, interrupt_lines_;
+  u64 own_lines_; // Where this core's part of the kernel's data begins.
+  Random noise_;
+  Cycle slice_end_ = 0;
+  Cycle next_ready_ = never;
+  int last_pid_ = 0;
+  int last_tid_ = 0;
+  u64 traps_ = 0;
+  u64 switches_ = 0;
+};
+
+// Pages of kernel data that each core touches.
+inline constexpr u64 kernel_pages_per_core = 16;
+
+} // namespace leaklab

@@ -1,0 +1,145 @@
+// The run loop: which core goes next, and what becomes of each trap.
+
+#include "os/kernel.hpp"
+
+#include "os/signals.hpp"
+#include "os/syscalls/call.hpp"
+
+namespace leaklab {
+namespace {
+
+u64 page_colours(const Settings &l1d) {
+  return std::max<u64>(1, l1d.number("size") / std::max<u64>(1, l1d.number("ways")) / page_size);
+}
+
+} // namespace
+
+Kernel::Kernel(const Settings &job)
+    : memory(job.number("machine.memory.size"), page_colours(job.at("machine.l1d")),
+             job.number("seed")),
+      entropy(job.number("seed"), "entropy"), clock_hz(job.number("machine.clock_mhz") * 1'000'000),
+      hierarchy_(job.at("machine"), job.number("seed")), quantum_(job.number("machine.quantum")),
+      cycle_limit_(std::min(job.number("cycle_limit"), never)),
+      window_start_(job.number("window.start")), window_end_(job.number("window.end")) {
+  while (cpus.size() < job.number("machine.cores"))
+    cpus.emplace_back(job, cpus.size(), memory, hierarchy_, kernel_data_);
+  while (kernel_data_.size() < cpus.size() * kernel_pages_per_core)
+    kernel_data_.push_back(memory.allocate(kernel_data_.size() * page_size));
+  std::map<std::string, std::shared_ptr<Inode>> loaded;
+  for (const Settings &program : job.list("programs")) launch(program, loaded);
+}
+
+Outcome Kernel::run() {
+  while (!outcome_) {
+    // The core that is furthest behind runs, until it is one quantum ahead of the next.
+    Cpu *first = nullptr;
+    Cycle earliest = never;
+    Cycle second = never;
+    for (Cpu &cpu : cpus) {
+      const Cycle at = cpu.next_activity();
+      second = std::min(second, std::max(at, earliest));
+      if (at < earliest) first = &cpu;
+      earliest = std::min(earliest, at);
+    }
+    if (first == nullptr) throw RunFailed("deadlock: every thread waits, and none can wake it");
+    if (earliest >= cycle_limit_)
+      throw RunFailed("stopped at the limit of " + std::to_string(cycle_limit_) + " cycles" +
+                      (first->current != nullptr ? ", at " + where(*first->current) : ""));
+    step(*first, std::min(second + quantum_, cycle_limit_));
+    retired_.clear();
+  }
+  if (window_start_ != 0 && outcome_->exit_status == 0)
+    throw RunFailed("the program ended before its measured region began; lower skip or warmup");
+  for (const auto &[name, count] : region_end_.value_or(Counters{}))
+    outcome_->counters[name] = count - region_start_[name];
+  return *outcome_;
+}
+
+void Kernel::step(Cpu &cpu, Cycle horizon) {
+  if (cpu.current == nullptr) {
+    cpu.schedule();
+    return_to_user(cpu);
+    return;
+  }
+  if ((window_start_ | window_end_) != 0) horizon = std::min(horizon, follow_window(cpu));
+  Thread &thread = *cpu.current;
+  const Cycle start = cpu.core->cycle;
+  const Cycle timer = std::min(cpu.preempt_at, cpu.interrupt_at);
+  const Trap trap = cpu.core->run(thread.hart, *thread.process->space, std::min(horizon, timer));
+  thread.cycles += cpu.core->cycle - start;
+  if (trap == Trap::none && cpu.core->cycle < timer && !has_signal(thread)) return;
+
+  cpu.enter_kernel();
+  handle(cpu, trap);
+  if (cpu.current != nullptr && cpu.core->cycle >= cpu.preempt_at) cpu.schedule();
+  return_to_user(cpu);
+}
+
+void Kernel::handle(Cpu &cpu, Trap trap) {
+  Thread &thread = *cpu.current;
+  switch (trap) {
+  case Trap::none:
+    if (cpu.core->cycle >= cpu.interrupt_at) cpu.take_interrupt();
+    break;
+  case Trap::ecall: system_call(*this, cpu); break;
+  case Trap::illegal_instruction:
+    if (!catches(thread, signal_illegal))
+      throw RunFailed("unknown instruction " + hex(cpu.core->illegal_bits) + " at " +
+                      where(thread) + "; the model runs RV64GC");
+    raise_fault(*this, thread, signal_illegal, thread.hart.pc, "illegal instruction");
+    break;
+  case Trap::breakpoint:
+    raise_fault(*this, thread, signal_trap, thread.hart.pc, "breakpoint");
+    break;
+  case Trap::misaligned:
+    raise_fault(*this, thread, signal_bus, thread.hart.pc, "misaligned atomic access");
+    break;
+  case Trap::page_fault: {
+    const u64 address = thread.process->space->fault_address();
+    raise_fault(*this, thread, signal_segv, address, "segmentation fault on " + hex(address));
+  }
+  }
+}
+
+void Kernel::return_to_user(Cpu &cpu) {
+  if (cpu.current != nullptr) {
+    cpu.current->repeats_call = false;
+    deliver_signal(*this, *cpu.current, cpu.core->cycle);
+  }
+  cpu.leave_kernel();
+}
+
+// No instruction takes less than a cycle, so a limit in cycles cannot overshoot the window's edge.
+Cycle Kernel::follow_window(const Cpu &cpu) {
+  const Cycle now = cpu.core->cycle;
+  u64 executed = 0;
+  for (const Cpu &each : cpus) executed += each.core->instructions;
+  if (window_start_ != 0 && executed >= window_start_) {
+    begin_region(now);
+    window_start_ = 0;
+  }
+  const u64 edge = window_start_ != 0 ? window_start_ : window_end_;
+  if (edge == 0) return never;
+  if (executed < edge) return now + edge - executed;
+  end_region(now);
+  outcome_.emplace();
+  return now;
+}
+
+Counters Kernel::snapshot(Cycle now) const {
+  Counters counters{{"cycles", now}};
+  hierarchy_.report(counters);
+  for (const Cpu &cpu : cpus) cpu.report(counters);
+  return counters;
+}
+
+void Kernel::begin_region(Cycle now) {
+  region_start_ = snapshot(now);
+  region_end_.reset();
+}
+
+void Kernel::end_region(Cycle now) {
+  if (!region_end_) region_end_ = snapshot(now);
+}
+
+} // namespace leaklab

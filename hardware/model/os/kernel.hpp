@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+
+#include "os/cpu.hpp"
+
+namespace leaklab {
+
+struct Outcome {
+  int exit_status = 0; // As a shell gives it: 128 plus the signal, for a death by signal.
+  std::string program; // Which launched program ended the run.
+  std::string message; // Why, if it died.
+  Counters counters;   // Over the measured region.
+};
+
+// The machine and its processes. A run ends when any program that the job launched ends.
+class Kernel {
+public:
+  explicit Kernel(const Settings &job);
+  Outcome run();
+
+  Thread &add_thread(std::shared_ptr<Process> process, const Hart &hart, u64 affinity, Cycle now);
+  std::shared_ptr<Process> add_process(Process process);
+  // Moves a thread to the least loaded core that its affinity allows.
+  void place(Thread &thread, Cycle now);
+  void end_thread(Thread &thread, int status, Cycle now);
+  void end_process(Process &process, int status, Cycle now);
+  void close(Process &process, int descriptor, Cycle now);
+
+  void make_ready(Thread &thread, Cycle now);
+  u64 wake(Channel channel, Cycle now, u64 most = ~u64{0});
+  Channel futex_channel(Process &process, u64 address);
+
+  void begin_region(Cycle now);
+  void end_region(Cycle now);
+
+  // Declared first: everything below holds frames, and so must go before it.
+  PhysicalMemory memory;
+  Random entropy;
+  const u64 clock_hz;
+  std::deque<Cpu> cpus;
+  std::map<int, std::shared_ptr<Process>> processes;
+  std::map<int, std::unique_ptr<Thread>> threads;
+  std::string last_words;
+
+private:
+  void launch(const Settings &program, std::map<std::string, std::shared_ptr<Inode>> &loaded);
+  void step(Cpu &cpu, Cycle horizon);
+  void handle(Cpu &cpu, Trap trap);
+  void return_to_user(Cpu &cpu);
+  void retire(Thread &thread);
+  Cycle follow_window(const Cpu &cpu);
+  Counters snapshot(Cycle now) const;
+
+  Hierarchy hierarchy_;
+  std::vector<Frame> kernel_data_;
+  std::vector<std::unique_ptr<Thread>> retired_; // Kept until the call that ended them returns.
+  Cycle quantum_;
+  Cycle cycle_limit_;
+  u64 window_start_; // The measured region in instructions; 0 where it has no such bound.
+  u64 window_end_;
+  int next_id_ = 100;
+  Counters region_start_;
+  std::optional<Counters> region_end_;
+  std::optional<Outcome> outcome_;
+};
+
+} // namespace leaklab

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "isa/hart.hpp"
+#include "os/address_space.hpp"
+#include "os/open_file.hpp"
+
+namespace leaklab {
+
+struct SignalAction {
+  u64 handler = 0;
+  u64 flags = 0;
+  u64 mask = 0;
+};
+
+struct Process {
+  int pid = 0;
+  int parent = 0; // 0 for a program that the job launched.
+  std::string name;
+  std::shared_ptr<AddressSpace> space;
+  std::shared_ptr<FileTree> files;
+  std::string directory = "/";
+  std::map<int, std::shared_ptr<OpenFile>> descriptors;
+  std::array<SignalAction, signal_count + 1> actions{};
+  std::optional<int> status; // As `wait4` gives it, once the process has ended.
+};
+
+// What a blocked thread waits for: a futex word or a kernel object.
+struct Channel {
+  const void *object = nullptr;
+  u64 offset = 0;
+  bool operator==(const Channel &) const = default;
+};
+
+struct Thread {
+  int tid = 0;
+  std::shared_ptr<Process> process;
+  Hart hart;
+  Frame kernel_stack;
+
+  unsigned cpu = 0;
+  u64 affinity = ~u64{0};
+  int policy = 0;
+  int priority = 0;   // Above 0, real time.
+  Cycle ready_at = 0; // While it waits, its deadline.
+  Cycle cycles = 0;
+  bool ended = false;
+
+  std::optional<Channel> waiting_on;
+  bool repeats_call = false; // It will make the same system call again when woken.
+  u64 clear_tid = 0;
+
+  u64 blocked_signals = 0;
+  u64 pending_signals = 0;
+  u64 fault_address = 0;
+};
+
+} // namespace leaklab

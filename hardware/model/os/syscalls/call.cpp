@@ -1,0 +1,103 @@
+#include "os/syscalls/call.hpp"
+
+#include "os/signals.hpp"
+
+namespace leaklab {
+namespace {
+
+constexpr u64 longest_path = 4096;
+constexpr int most_descriptors = 1024;
+
+std::map<u64, Handler> &table() {
+  static std::map<u64, Handler> handlers;
+  return handlers;
+}
+
+} // namespace
+
+bool register_calls(Handlers handlers) {
+  table().insert(handlers.begin(), handlers.end());
+  return true;
+}
+
+void system_call(Kernel &kernel, Cpu &cpu) {
+  Call call(kernel, cpu);
+  Hart &hart = call.thread.hart;
+  hart.pc += 4;
+  ++cpu.core->instructions;
+  const auto handler = table().find(hart.reg[abi::a7]);
+  if (handler == table().end())
+    call.unsupported("system call " + std::to_string(hart.reg[abi::a7]));
+  try {
+    hart.reg[abi::a0] = handler->second(call);
+  } catch (Errno error) {
+    hart.reg[abi::a0] = failure(error);
+    if (error == Errno::broken_pipe) signal_thread(kernel, call.thread, signal_pipe, call.now());
+  }
+  if (cpu.current != nullptr && (call.yields || call.thread.waiting_on)) cpu.schedule();
+}
+
+void Call::unsupported(const std::string &what) const {
+  thread.hart.pc -= 4;
+  throw RunFailed("unknown " + what + " at " + where(thread));
+}
+
+void Call::copy_in(u64 address, std::span<u8> into) {
+  space.read(address, into, [this](LineAddress line) { cpu.touch(line, false); });
+}
+
+void Call::copy_out(u64 address, std::span<const u8> from) {
+  space.write(address, from, [this](LineAddress line) { cpu.touch(line, true); });
+}
+
+std::string Call::string(unsigned index) {
+  std::string text;
+  while (const char letter = get<char>((*this)[index] + text.size())) {
+    if (text.size() == longest_path) throw Errno::name_too_long;
+    text.push_back(letter);
+  }
+  return text;
+}
+
+OpenFile &Call::file(unsigned index) const {
+  const auto found = process.descriptors.find(integer(index));
+  if (found == process.descriptors.end()) throw Errno::bad_descriptor;
+  return *found->second;
+}
+
+InodeFile &Call::inode_file(unsigned index, Errno otherwise) const {
+  auto *found = dynamic_cast<InodeFile *>(&file(index));
+  if (found == nullptr) throw Errno{otherwise};
+  return *found;
+}
+
+int Call::install(std::shared_ptr<OpenFile> file, int lowest) {
+  if (lowest < 0) throw Errno::invalid;
+  while (process.descriptors.contains(lowest)) ++lowest;
+  if (lowest >= most_descriptors) throw Errno::too_many_files;
+  process.descriptors[lowest] = std::move(file);
+  return lowest;
+}
+
+Cycle Call::duration(u64 timespec_address) {
+  constexpr i64 billion = 1'000'000'000;
+  const auto [seconds, nanoseconds] = get<std::array<i64, 2>>(timespec_address);
+  if (seconds < 0 || nanoseconds < 0 || nanoseconds >= billion) throw Errno::invalid;
+  const i128 cycles =
+      ((i128{seconds} * billion + nanoseconds) * kernel.clock_hz + billion - 1) / billion;
+  return static_cast<Cycle>(std::min<i128>(cycles, never));
+}
+
+i64 Call::sleep(Channel channel, Cycle deadline, i64 result_at_deadline) {
+  thread.waiting_on = channel;
+  thread.ready_at = std::min(deadline, never);
+  return result_at_deadline;
+}
+
+i64 Call::wait_and_repeat(Channel channel) {
+  thread.hart.pc -= 4;
+  thread.repeats_call = true;
+  return sleep(channel, never, static_cast<i64>((*this)[0]));
+}
+
+} // namespace leaklab

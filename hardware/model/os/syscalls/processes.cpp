@@ -1,0 +1,160 @@
+// Calls that make, end and signal processes and threads.
+
+#include "os/signals.hpp"
+#include "os/syscalls/call.hpp"
+
+namespace leaklab {
+namespace {
+
+enum CloneFlag : u64 {
+  clone_memory = 0x100,
+  clone_vfork = 0x4000,
+  clone_thread = 0x10000,
+  clone_set_tls = 0x80000,
+  clone_parent_tid = 0x100000,
+  clone_clear_tid = 0x200000,
+  clone_child_tid = 0x1000000,
+};
+
+i64 clone(Call &call) {
+  const u64 flags = call[0];
+  Hart hart = call.thread.hart;
+  hart.reg[abi::a0] = 0;
+  if (call[1] != 0) hart.reg[abi::sp] = call[1];
+  if ((flags & clone_set_tls) != 0) hart.reg[abi::tp] = call[3];
+
+  std::shared_ptr<Process> process = call.thread.process;
+  if ((flags & clone_thread) == 0) {
+    Process copy = call.process;
+    copy.parent = call.process.pid;
+    // A vfork child gets a copy, which POSIX allows, and so its parent need not wait.
+    if ((flags & clone_memory) == 0 || (flags & clone_vfork) != 0) copy.space = call.space.fork();
+    process = call.kernel.add_process(std::move(copy));
+  }
+  Thread &child = call.kernel.add_thread(process, hart, call.thread.affinity, call.now());
+  child.blocked_signals = call.thread.blocked_signals;
+  child.policy = call.thread.policy;
+  child.priority = call.thread.priority;
+  if ((flags & clone_clear_tid) != 0) child.clear_tid = call[4];
+  if ((flags & clone_parent_tid) != 0) call.put(call[2], child.tid);
+  if ((flags & clone_child_tid) != 0)
+    process->space->write(call[4], {reinterpret_cast<u8 *>(&child.tid), sizeof child.tid});
+  return child.tid;
+}
+
+int exit_status(const Call &call) { return (call.integer(0) & 0xff) << 8; }
+
+i64 exit(Call &call) {
+  call.kernel.end_thread(call.thread, exit_status(call), call.now());
+  return 0;
+}
+
+i64 exit_group(Call &call) {
+  call.kernel.end_process(call.process, exit_status(call), call.now());
+  return 0;
+}
+
+i64 wait4(Call &call) {
+  constexpr u64 no_hang = 1;
+  bool has_child = false;
+  for (const auto &[pid, child] : call.kernel.processes) {
+    if (child->parent != call.process.pid || (call.integer(0) > 0 && call.integer(0) != pid))
+      continue;
+    has_child = true;
+    const std::optional<int> status = child->status;
+    if (!status) continue;
+    if (call[1] != 0) call.put(call[1], *status);
+    const int reaped = pid;
+    call.kernel.processes.erase(reaped);
+    return reaped;
+  }
+  if (!has_child) throw Errno::no_child;
+  return (call[2] & no_hang) != 0 ? 0 : call.wait_and_repeat({&call.process});
+}
+
+i64 set_tid_address(Call &call) {
+  call.thread.clear_tid = call[0];
+  return call.thread.tid;
+}
+
+int signal_number(const Call &call, unsigned index) {
+  if (call[index] > signal_count) throw Errno::invalid;
+  return call.integer(index);
+}
+
+// A launched program may signal only its own descendants and itself, which share its file tree.
+bool related(const Call &call, const Process &other) { return other.files == call.process.files; }
+
+i64 kill(Call &call) {
+  const auto found =
+      call.kernel.processes.find(call.integer(0) > 0 ? call.integer(0) : call.process.pid);
+  if (found == call.kernel.processes.end() || !related(call, *found->second))
+    throw Errno::no_process;
+  if (const int signal = signal_number(call, 1))
+    signal_process(call.kernel, *found->second, signal, call.now());
+  return 0;
+}
+
+template <unsigned first> i64 tkill(Call &call) {
+  const auto found = call.kernel.threads.find(call.integer(first));
+  if (found == call.kernel.threads.end() || !related(call, *found->second->process))
+    throw Errno::no_process;
+  if (const int signal = signal_number(call, first + 1))
+    signal_thread(call.kernel, *found->second, signal, call.now());
+  return 0;
+}
+
+i64 rt_sigaction(Call &call) {
+  const int signal = signal_number(call, 0);
+  if (signal == 0 || (signal == signal_kill && call[1] != 0)) throw Errno::invalid;
+  const SignalAction old = call.process.actions[signal];
+  if (call[1] != 0) call.process.actions[signal] = call.get<SignalAction>(call[1]);
+  return call[2] != 0 ? call.put(call[2], old) : 0;
+}
+
+i64 rt_sigprocmask(Call &call) {
+  const u64 old = call.thread.blocked_signals;
+  if (call[1] != 0) {
+    if (call[0] > 2) throw Errno::invalid;
+    const u64 set = call.get<u64>(call[1]) & ~signal_bit(signal_kill);
+    call.thread.blocked_signals = std::array{old | set, old & ~set, set}[call[0]];
+  }
+  return call[2] != 0 ? call.put(call[2], old) : 0;
+}
+
+i64 rt_sigreturn(Call &call) {
+  return_from_signal(call.thread);
+  return static_cast<i64>(call[0]);
+}
+
+// Handlers always run on the thread's own stack.
+i64 sigaltstack(Call &call) {
+  constexpr u64 disabled = 2;
+  return call[1] != 0 ? call.put(call[1], std::array<u64, 3>{0, disabled, 0}) : 0;
+}
+
+[[maybe_unused]] const bool registered = register_calls({
+    {93, exit},
+    {94, exit_group},
+    {96, set_tid_address},
+    {99, always<0>}, // set_robust_list
+    {129, kill},
+    {130, tkill<0>},
+    {131, tkill<1>},
+    {132, sigaltstack},
+    {134, rt_sigaction},
+    {135, rt_sigprocmask},
+    {136, [](Call &call) { return call.put(call[0], call.thread.pending_signals); }},
+    {139, rt_sigreturn},
+    {172, [](Call &call) -> i64 { return call.process.pid; }},
+    {173, [](Call &call) -> i64 { return std::max(call.process.parent, 1); }},
+    {178, [](Call &call) -> i64 { return call.thread.tid; }},
+    {220, clone},
+    {221, refuse<Errno::no_entry>}, // execve: a guest has no other program to run
+    {260, wait4},
+    {293, refuse<Errno::not_implemented>}, // rseq; C libraries do without
+    {435, refuse<Errno::not_implemented>}, // clone3; they fall back to clone
+});
+
+} // namespace
+} // namespace leaklab
