@@ -1,0 +1,1 @@
+"""Specs, the catalogue, analysis, results and bundles."""

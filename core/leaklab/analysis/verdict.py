@@ -1,0 +1,52 @@
+"""The rules by which arms become a verdict and its one-sentence reason."""
+
+from leaklab.analysis.calibration import trouble
+from leaklab.result import Arm, Leakage, Verdict
+
+# No label carries less than about this, so a test that needs more could not have found anything.
+MOST_DETECTABLE_BITS = 1.0
+
+
+def judge(measured: Arm, witness: Arm | None, witness_name: str) -> tuple[Verdict, str]:
+    """`witness` is the arm that must leak before the lack of a leak can mean anything."""
+    assert measured.leakage
+    verdict, reason = _by_itself(measured.leakage)
+    if verdict == "leak" and (key := measured.key):
+        reason += f"; {key.correct_bits_mean:.3g} of {key.bits} key bits"
+        if key.samples_to_recover:
+            reason += f" after {key.samples_to_recover:,} samples"
+    problem = trouble(measured.calibration)
+    if verdict == "no-leak-detected":
+        if not (witness and witness.leakage and witness.leakage.leaks):
+            verdict = "inconclusive"
+            reason = f"No leak was found, but the attack fails on {witness_name} too"
+        elif problem:
+            verdict, reason = "inconclusive", "No leak was found"
+        else:
+            bits = witness.leakage.mutual_information_bits
+            reason += f"; {witness_name} leaks {_bits(bits)}"
+    return verdict, f"{reason}, and {problem}." if problem else f"{reason}."
+
+
+def judge_imported(leakage: Leakage) -> tuple[Verdict, str]:
+    if not leakage.varies:
+        return "inconclusive", "The observations never vary, so the counter may be dead."
+    verdict, reason = _by_itself(leakage)
+    return verdict, f"{reason}."
+
+
+def _by_itself(leakage: Leakage) -> tuple[Verdict, str]:
+    if leakage.leaks:
+        return "leak", f"Leaks {_bits(leakage.mutual_information_bits)} per sample"
+    if leakage.detectable_bits is None or leakage.detectable_bits > MOST_DETECTABLE_BITS:
+        return "inconclusive", (
+            f"With {leakage.samples:,} samples, too few have each value of the secret to show a leak"
+        )
+    return "no-leak-detected", (
+        f"No leak in {leakage.samples:,} samples, "
+        f"which would have shown {_bits(leakage.detectable_bits)} per sample"
+    )
+
+
+def _bits(bits: float) -> str:
+    return f"{bits:.2g} bit{'s' if bits >= 1.05 else ''}"

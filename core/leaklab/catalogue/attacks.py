@@ -1,0 +1,115 @@
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+from pydantic import Field
+
+from leaklab.analysis.arrays import Array
+from leaklab.catalogue.entry import Arguments, Entry, Sources, by_name
+from leaklab.catalogue.victims import OneLine, Victim
+from leaklab.elf import VictimLayout
+from leaklab.errors import BadInput
+from leaklab.machine import Machine
+from leaklab.result import Calibration
+from leaklab.values import Count
+
+
+@dataclass(frozen=True)
+class Channel:
+    """What an attack is told, and what it will report. None of it depends on a defence."""
+
+    arguments: Arguments
+    features: int
+    feature_of_table_line: Array
+
+
+class Attack(Entry):
+    sources: ClassVar[Sources]
+    default_machine: ClassVar[str]
+    default_samples: ClassVar[int]
+    reference_victim: ClassVar[type[Victim]] = OneLine
+    record_type: ClassVar[str]
+    feature: ClassVar[str]
+    unit: ClassVar[str]
+
+    def settled(self, machine: Machine | None) -> Self:
+        """With the options filled in whose defaults depend on the machine."""
+        return self
+
+    def shares_core(self) -> bool:
+        return True
+
+    @abstractmethod
+    def channel(self, machine: Machine | None, victim: VictimLayout) -> Channel: ...
+
+    @abstractmethod
+    def activity(self, observations: Array, calibration: Calibration) -> Array:
+        """Small whole numbers that rise with the victim's use of each feature."""
+
+
+class PrimeProbeL1(Attack):
+    summary = "Prime+Probe on the L1D, from the victim's core; counts misses in each set"
+    sources = Sources(("experiments/attacks/prime_probe_l1.c",))
+    default_machine = "rocket"
+    default_samples = 1500
+    record_type = "u1"
+    feature = "cache set"
+    unit = "misses"
+    name: str = "prime-probe-l1"
+
+    def channel(self, machine: Machine | None, victim: VictimLayout) -> Channel:
+        if machine is None:
+            raise BadInput(f"{self.name} needs the L1D's geometry, so it runs on simulators only")
+        sets = machine.l1d.sets
+        lines = victim.table_line + np.arange(victim.table_lines)
+        return Channel({"sets": sets, "ways": machine.l1d.ways}, sets, lines % sets)
+
+    def activity(self, observations: Array, calibration: Calibration) -> Array:
+        return observations
+
+
+class FlushReload(Attack):
+    summary = "Flush+Reload on the victim's table, which the attacker maps as a shared library"
+    sources = Sources(("experiments/attacks/flush_reload.c",))
+    default_machine = "haswell-server"
+    default_samples = 500
+    record_type = "<u2"
+    feature = "table line"
+    unit = "cycles"
+    refill_window: ClassVar[int] = 100_000
+    most_lines: ClassVar[int] = 1024
+    name: str = "flush-reload"
+    same_core: bool | None = None
+    """Whether the attacker runs on the victim's core. By default, only if there is no other."""
+    window: Annotated[Count, Field(ge=0, le=10**8)] | None = None
+    """Cycles from the flush to the measurement; 0 measures as soon as the victim answers. By
+    default 100,000 from another core, and 0 on the victim's."""
+
+    def settled(self, machine: Machine | None) -> Self:
+        same_core = self.same_core
+        if same_core is None:
+            same_core = machine is None or machine.cores == 1
+        if not same_core and machine and machine.cores == 1:
+            raise BadInput(f"{machine.preset} has one core, so same_core cannot be false")
+        window = self.window
+        if window is None:
+            window = 0 if same_core else self.refill_window
+        return self.model_copy(update={"same_core": same_core, "window": window})
+
+    def shares_core(self) -> bool:
+        return bool(self.same_core)
+
+    def channel(self, machine: Machine | None, victim: VictimLayout) -> Channel:
+        if victim.table_offset is None or victim.table_lines > self.most_lines:
+            raise BadInput(f"{self.name} needs a victim with a constant `.table` of up to 64 KiB")
+        lines = victim.table_lines
+        arguments = {"offset": victim.table_offset, "lines": lines, "window": self.window or 0}
+        return Channel(arguments, lines, np.arange(lines))
+
+    def activity(self, observations: Array, calibration: Calibration) -> Array:
+        slow = observations > calibration.threshold
+        return (slow == (calibration.hit > calibration.miss)).astype(np.uint8)
+
+
+ATTACKS = by_name(PrimeProbeL1, FlushReload)

@@ -1,0 +1,71 @@
+"""What leaklab needs to know of a program file."""
+
+import io
+import struct
+from dataclasses import dataclass
+
+from elftools.common.exceptions import ELFError
+from elftools.construct import ConstructError
+from elftools.elf.elffile import ELFFile
+
+from leaklab.errors import BadInput
+
+LINE = 64
+ARCHITECTURES = {"EM_RISCV": "riscv64", "EM_X86_64": "x86_64", "EM_AARCH64": "aarch64"}
+MOST_BYTES = 1024  # LEAKLAB_MOST_BYTES
+DAMAGE = (ELFError, ConstructError, struct.error, ValueError, OverflowError, AssertionError)
+
+
+@dataclass(frozen=True)
+class VictimLayout:
+    """From the `struct leaklab_victim` in a victim's ELF. All of it is public."""
+
+    secret_bytes: int
+    input_bytes: int
+    table_line: int  # The virtual address of the table's first line, over the line size.
+    table_lines: int
+    table_offset: int | None  # Of that line in the file; None if the table is not read-only.
+
+
+def check_program(data: bytes) -> str:
+    """The architecture of a static Linux executable."""
+    if not data.startswith(b"\x7fELF"):
+        raise BadInput("is not an ELF file")
+    try:
+        elf = ELFFile(io.BytesIO(data))
+        segments = [segment.header for segment in elf.iter_segments()]
+    except DAMAGE as error:
+        raise BadInput("is a damaged ELF file, or is cut short") from error
+    if elf.elfclass != 64 or elf["e_machine"] not in ARCHITECTURES:
+        raise BadInput("is not a riscv64, x86-64 or arm64 program")
+    if elf["e_type"] not in ("ET_EXEC", "ET_DYN"):
+        raise BadInput("is not an executable; link it first")
+    if any(segment.p_type == "PT_INTERP" for segment in segments):
+        raise BadInput("is dynamically linked; link it with -static")
+    if any(segment.p_offset + segment.p_filesz > len(data) for segment in segments):
+        raise BadInput("is cut short")
+    return ARCHITECTURES[elf["e_machine"]]
+
+
+def victim_layout(data: bytes) -> VictimLayout:
+    try:
+        elf = ELFFile(io.BytesIO(data))
+        section = elf.get_section_by_name(".leaklab")
+        if section is None:
+            raise BadInput("is not a victim; end its source with LEAKLAB_VICTIM(...)")
+        secret, given, output, table, size = struct.unpack_from("<5Q", data, section["sh_offset"])
+        segments = [segment.header for segment in elf.iter_segments("PT_LOAD")]
+    except DAMAGE as error:
+        raise BadInput("is a damaged ELF file, or is cut short") from error
+    if elf["e_type"] != "ET_EXEC":
+        raise BadInput("is position-independent; link it with -static -no-pie")
+    if secret == 0 or max(secret, given, output) > MOST_BYTES:
+        raise BadInput(f"needs a secret, an input and an output of at most {MOST_BYTES} bytes each")
+    first = table // LINE
+    offsets = [
+        first * LINE - segment.p_vaddr + segment.p_offset
+        for segment in segments
+        if not segment.p_flags & 2 and 0 <= table - segment.p_vaddr <= segment.p_filesz - size
+    ]
+    lines = -(-(table + size) // LINE) - first
+    return VictimLayout(secret, given, first, lines, offsets[0] if offsets and size else None)

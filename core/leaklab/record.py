@@ -1,0 +1,40 @@
+"""Everything that a run leaves behind."""
+
+import hashlib
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from leaklab.analysis.arrays import Array
+from leaklab.paths import version
+from leaklab.result import Result, Views
+
+
+@dataclass
+class Record:
+    result: Result
+    views: Views = field(default_factory=dict)
+    arrays: dict[str, Array] = field(default_factory=dict)  # Raw, as "<arm>.<what>".
+    files: dict[str, bytes] = field(default_factory=dict)  # Programs and inputs, by reference.
+
+
+def digest_of(arrays: Mapping[str, Array]) -> str:
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        little_endian = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
+        digest.update(f"{name} {little_endian.dtype.str} {array.shape}\n".encode())
+        digest.update(little_endian.data if array.size else b"")
+    return digest.hexdigest()
+
+
+def base_provenance() -> dict[str, Any]:
+    return {
+        "leaklab": version(),
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+    }

@@ -1,0 +1,110 @@
+"""What a run reports. Stored results are read back with these classes, so a field that is added
+needs a default."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+FORMAT = 1
+
+Evidence = Literal["simulated", "rtl", "emulated", "hardware", "imported"]
+Verdict = Literal["leak", "no-leak-detected", "inconclusive"]
+
+
+class Leakage(BaseModel):
+    """Of the label and feature that leak most, or that come nearest to leaking."""
+
+    leaks: bool
+    samples: int
+    mutual_information_bits: float
+    zero_leak_bound_bits: float
+    p_value: float  # Corrected for all pairs.
+    detectable_bits: float | None  # None where the samples are too few to find any leak.
+    pairs: int
+    varies: bool
+    label: str | None
+    feature: int | None
+
+
+class Key(BaseModel):
+    bits: int
+    correct_bits_mean: float
+    histogram: dict[str, int]  # Correct bits -> keys.
+    guessing: dict[str, float]  # Correct bits -> keys expected of a coin.
+    by_samples: dict[str, float]  # Samples for each key -> mean correct bits.
+    samples_to_recover: int | None  # From which on every key was wholly right.
+
+
+class Calibration(BaseModel):
+    """The attacker's timings of known hits and misses, taken before and after the samples."""
+
+    hit: float
+    miss: float
+    threshold: float
+    error_before: float  # The share of trials that fall on the wrong side of the threshold.
+    error_after: float
+    hits: dict[str, int]  # Time -> trials.
+    misses: dict[str, int]
+
+
+class Arm(BaseModel):
+    leakage: Leakage | None = None
+    key: Key | None = None
+    counters: dict[str, int] | None = None
+    calibration: Calibration | None = None
+
+
+class Overhead(BaseModel):
+    """With a 95% interval, and the times of the runs that it comes from."""
+
+    percent: float
+    low: float
+    high: float
+    measured_cycles: list[int]
+    control_cycles: list[int]
+
+
+class Expectation(BaseModel):
+    held: bool
+    failures: list[str]
+
+
+class Result(BaseModel):
+    format: int = FORMAT
+    spec: dict[str, Any]
+    evidence: Evidence
+    verdict: Verdict | None
+    reason: str
+    measured: Arm
+    control: Arm | None = None
+    reference: Arm | None = None  # The known-leaky victim, where it was needed.
+    overhead: Overhead | None = None
+    expect: Expectation | None = None
+    digest: str
+    provenance: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return str(self.spec["name"])
+
+    @property
+    def arms(self) -> dict[str, Arm]:
+        """Those that ran, in the order in which they are shown."""
+        arms = {"control": self.control, "measured": self.measured, "reference": self.reference}
+        return {name: arm for name, arm in arms.items() if arm}
+
+
+class View(BaseModel):
+    """One arm's observations, reduced to what the figures draw."""
+
+    feature: str
+    unit: str
+    trace: list[list[float]]  # The first samples, by feature.
+    label: str
+    classes: list[int]
+    by_label: list[list[float]]  # Each class's mean less the mean of all, by feature.
+    guess_activity: list[float] | None = None  # For each guess at the first key byte's line.
+    right_guess: int | None = None
+
+
+Views = dict[str, View]

@@ -1,0 +1,143 @@
+"""One resolved experiment."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, SerializeAsAny
+
+from leaklab.catalogue.attacks import ATTACKS, Attack
+from leaklab.catalogue.defenses import DEFENSES, Defense
+from leaklab.catalogue.machines import MACHINES
+from leaklab.catalogue.targets import TARGETS
+from leaklab.catalogue.victims import VICTIMS, ProgramVictim, Victim
+from leaklab.catalogue.workloads import WORKLOADS, ProgramWorkload, Workload
+from leaklab.elf import check_program, victim_layout
+from leaklab.errors import BadInput
+from leaklab.files import Files
+from leaklab.machine import Machine
+from leaklab.spec.validation import Problem, blame, choose, look_up, reject_unknown, validate
+from leaklab.values import Count, Real, Section, Text, Word, word
+
+MOST_SAMPLES = 4_000_000
+DEFAULT_KEYS = 4
+DEFAULT_MACHINE = "rocket"
+
+
+class Expect(Section):
+    verdict: Annotated[Literal["leak", "no-leak-detected", "inconclusive"], Word] | None = None
+    """The verdict must be this."""
+    max_overhead_percent: Real | None = None
+    """The overhead must be no more."""
+    max_detectable_bits: Real | None = None
+    """The samples must have been enough to find a leak this small."""
+
+
+class Spec(Section):
+    name: Annotated[Text, Field(min_length=1, max_length=500)]
+    """Shown with the result. By default it is made from the other fields."""
+    attack: SerializeAsAny[Attack] | None = None
+    """A name, or a mapping with `name` and options. It needs a victim."""
+    victim: SerializeAsAny[Victim] | None = None
+    """Likewise, or `{program: FILE}`."""
+    workload: SerializeAsAny[Workload] | None = None
+    """In place of an attack and a victim, for a benchmark."""
+    defenses: list[SerializeAsAny[Defense]] = []
+    """Several compose. With any, an undefended control runs too."""
+    target: str = "model"
+    """What runs the programs."""
+    machine: Machine | None = None
+    """A preset, or a mapping with `preset` and the values to change. Each attack has a default."""
+    samples: Annotated[Count, Field(ge=1, le=MOST_SAMPLES)] | None = None
+    """For each key. Each attack has a default."""
+    keys: Annotated[Count, Field(ge=1, le=10_000)] | None = None
+    """Each boots a fresh machine, with a fresh secret. By default 4."""
+    seed: Annotated[Count, Field(ge=0, lt=2**63)] = 1
+    """Decides secrets, inputs, physical pages, random replacement and noise."""
+    repeats: Annotated[Count, Field(ge=2, le=1000)] = 5
+    """Runs of each arm for a benchmark or an overhead, each with a seed of its own."""
+    operations_per_request: Annotated[Count, Field(ge=1, le=100_000)] = 64
+    """When overhead is measured, what the victim does between two hand-overs."""
+    time_limit: Annotated[Real, Field(gt=0, le=7 * 86400)] = 3600
+    """Seconds for each child process."""
+    expect: Expect | None = None
+    """If any of it does not hold, or cannot be evaluated, the exit status is 1."""
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    def file_references(self) -> list[str]:
+        if isinstance(self.workload, ProgramWorkload):
+            return [self.workload.program, *self.workload.input_files().values()]
+        return [self.victim.program] if isinstance(self.victim, ProgramVictim) else []
+
+
+def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "") -> Spec:
+    """Raises Problem, with a location relative to `given`."""
+    reject_unknown(given, {*Spec.model_fields, "sweep"}, ())
+    data = {key: value for key, value in given.items() if value is not None}
+    look_up("target", data.setdefault("target", "model"), TARGETS, ("target",))
+    data["target"] = word(data["target"])
+    data["defenses"] = resolve_defenses(data.get("defenses", []), files)
+
+    if "workload" in data:
+        for key in ("attack", "victim", "samples", "keys"):
+            if key in data:
+                raise Problem((key,), f"a benchmark takes no {key}; remove it, or the workload")
+        data["workload"] = choose("workload", data["workload"], WORKLOADS, ("workload",), files)
+        data["machine"] = resolve_machine(data.get("machine"), DEFAULT_MACHINE)
+        title = data["workload"].name
+    elif "attack" in data and "victim" in data:
+        attack = choose("attack", data["attack"], ATTACKS, ("attack",), files)
+        data["victim"] = choose("victim", data["victim"], VICTIMS, ("victim",), files)
+        data["machine"] = resolve_machine(data.get("machine"), attack.default_machine)
+        with blame("attack"):
+            data["attack"] = attack.settled(data["machine"])
+        data = {"samples": attack.default_samples, "keys": DEFAULT_KEYS} | data
+        title = f"{attack.name} on {data['victim'].name}"
+    else:
+        raise Problem((), "a spec needs an attack and a victim, or a workload")
+
+    defended = " + ".join(defense.name for defense in data["defenses"])
+    data.setdefault("name", f"{title} with {defended}" if defended else title)
+    if isinstance(data["name"], str):
+        data["name"] += name_suffix
+    spec = validate(Spec, data, (), files)
+    if (spec.samples or 0) * (spec.keys or 0) > MOST_SAMPLES:
+        raise Problem(("samples",), f"samples times keys may be at most {MOST_SAMPLES:,}")
+    _check_programs(spec, files)
+    return spec
+
+
+def resolve_defenses(given: Any, files: Files) -> list[Defense]:
+    defenses: list[Defense] = []
+    for index, item in enumerate(given if isinstance(given, list) else [given]):
+        defense = choose("defence", item, DEFENSES, ("defenses", index), files)
+        if any(other.name == defense.name for other in defenses):
+            raise Problem(("defenses", index), f'the defence "{defense.name}" is listed twice')
+        defenses.append(defense)
+    return defenses
+
+
+def resolve_machine(given: Any, default: str) -> Machine:
+    changes = dict(given) if isinstance(given, dict) else {"preset": given}
+    preset = look_up("machine", changes.pop("preset", None) or default, MACHINES, ("machine",))
+    return validate(Machine, _merge(preset.machine.model_dump(), changes), ("machine",), Files())
+
+
+def _merge(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merge(base.get(key), value) for key, value in changes.items()}
+
+
+def _check_programs(spec: Spec, files: Files) -> None:
+    for key, chosen in (("victim", spec.victim), ("workload", spec.workload)):
+        if not isinstance(chosen, ProgramVictim | ProgramWorkload):
+            continue
+        with blame(key, "program", prefix=f"the {key}'s program "):
+            architecture = check_program(files[chosen.program])
+            if architecture not in (wanted := TARGETS[spec.target].architectures):
+                raise BadInput(f"is for {architecture}; {spec.target} runs {' or '.join(wanted)}")
+            layout = victim_layout(files[chosen.program]) if spec.attack else None
+        if spec.attack and layout:
+            with blame(key, "program"):
+                spec.attack.channel(spec.machine, layout)

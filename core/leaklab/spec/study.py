@@ -1,0 +1,121 @@
+"""Studies and sweeps: one document, many runs."""
+
+import copy
+import itertools
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from leaklab.errors import BadInput
+from leaklab.files import Files
+from leaklab.spec.document import Document, Location, read_document
+from leaklab.spec.experiment import Spec, resolve_experiment
+from leaklab.spec.validation import Problem, reject_unknown, validate
+from leaklab.text import read_bytes
+from leaklab.values import Section, Text
+
+MOST_RUNS = 10_000
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    specs: list[Spec]
+    files: Files
+
+
+class Heading(Section):
+    name: Text = "study"
+
+
+def load_study(path: Path) -> Study:
+    return parse_study(read_bytes(path), str(path), Files(path.parent))
+
+
+def parse_study(data: bytes, source: str, files: Files) -> Study:
+    """A spec or a study, as YAML or JSON. An error names `source` and the line."""
+    document = read_document(data, source)
+    root = document.data
+    try:
+        if not isinstance(root, dict):
+            raise Problem((), "a spec is a mapping, such as `attack: prime-probe-l1` and a victim")
+        if "experiments" not in root:
+            reject_unknown(root, {*Spec.model_fields, "sweep", "experiments"}, ())
+            specs = list(_expand(root, (), document, files, MOST_RUNS))
+            return Study(root.get("name") or specs[0].name, specs, files)
+
+        reject_unknown(root, {"name", "experiments"}, ())
+        if not isinstance(root["experiments"], list) or not root["experiments"]:
+            raise Problem(("experiments",), "experiments should be a list of one or more specs")
+        specs = []
+        for index, given in enumerate(root["experiments"]):
+            specs += _expand(given, ("experiments", index), document, files, MOST_RUNS - len(specs))
+        return Study(validate(Heading, {"name": root.get("name")}, (), files).name, specs, files)
+    except Problem as problem:
+        raise document.error(problem.location, str(problem)) from problem
+
+
+def resolve_spec(data: dict[str, Any], files: Files | None = None) -> Spec:
+    """One experiment from Python data, such as a stored result's `spec`."""
+    specs = parse_study(json.dumps(data).encode(), "spec", files or Files()).specs
+    if len(specs) != 1:
+        raise BadInput(f"expected one experiment, not {len(specs)}")
+    return specs[0]
+
+
+def _expand(
+    given: Any, location: Location, document: Document, files: Files, room: int
+) -> Iterator[Spec]:
+    if not isinstance(given, dict):
+        raise Problem(location, "an experiment should be a mapping of fields")
+    base = dict(given)
+    sweep = base.pop("sweep", None) or {}
+    if not isinstance(sweep, dict) or not all(isinstance(v, list) and v for v in sweep.values()):
+        raise Problem((*location, "sweep"), "a sweep maps each dotted path to a list of values")
+    if math.prod(map(len, sweep.values())) > room:
+        raise Problem((*location, "sweep"), f"a study holds at most {MOST_RUNS:,} runs")
+
+    for values in itertools.product(*sweep.values()):
+        chosen = dict(zip(sweep, values, strict=True))
+        point = copy.deepcopy(base)
+        suffix = ", ".join(f"{path}={_brief(value)}" for path, value in chosen.items())
+        try:
+            for path, value in chosen.items():
+                _assign(point, path, copy.deepcopy(value))
+            yield resolve_experiment(point, files, f" [{suffix}]" if suffix else "")
+        except Problem as problem:
+            dotted = ".".join(map(str, problem.location)) + "."
+            swept = [p for p in sweep if dotted.startswith(f"{p}.") or f"{p}.".startswith(dotted)]
+            where = ("sweep", swept[0]) if swept else problem.location
+            raise document.error((*location, *where), str(problem)) from problem
+
+
+def _assign(spec: dict[str, Any], path: str, value: Any) -> None:
+    steps = path.split(".")
+    node: Any = spec
+    for depth, step in enumerate(steps, 1):
+        key: str | int = step
+        if isinstance(node, list):
+            if step not in map(str, range(len(node))):
+                raise Problem(tuple(steps), f'"{path}": the list has no item {step}')
+            key = int(step)
+        if depth == len(steps):
+            node[key] = value
+            return
+        child = node[key] if isinstance(node, list) else node.get(key)
+        if isinstance(child, str):
+            child = {"preset" if step == "machine" else "name": child}
+        if step == "defenses" and not isinstance(child, list):
+            child = [child] if child else []
+        node[key] = node = {} if child is None else child
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return "+".join(map(_brief, value)) or "none"
+    return "none" if value is None else str(value)

@@ -1,0 +1,91 @@
+/* Prime+Probe on the L1 data cache (Osvik, Shamir and Tromer, 2006). A record holds one byte for
+ * each set: how many of the attacker's own lines missed there. */
+#include "leaklab_attack.h"
+
+/* Under random replacement a set settles only by luck, in a few passes for each way. */
+#define PASSES_PER_WAY 12
+/* Loading this many times a set's capacity evicts a line under any of the usual policies. */
+#define EVICTION_FACTOR 4
+
+struct cache {
+  const uint8_t *buffer; /* Way w of set s is at buffer + w * stride + s * LEAKLAB_LINE. */
+  size_t sets, ways, stride;
+};
+
+struct thresholds {
+  uint64_t load; /* A slower load missed. */
+  uint64_t pass; /* A slower pass over one set had a miss in it. */
+};
+
+LEAKLAB_INLINE uint64_t timed_pass(const uint8_t *first, size_t lines, size_t stride) {
+  const uint8_t *end = first + lines * stride;
+  const uint64_t start = leaklab_timer();
+  for (; first != end; first += stride) leaklab_load(first);
+  return leaklab_timer() - start;
+}
+
+static struct thresholds calibrate(struct cache cache) {
+  static struct leaklab_calibration trials;
+  static uint16_t passes[LEAKLAB_CALIBRATION_TRIALS];
+  for (size_t i = 0; i < LEAKLAB_CALIBRATION_TRIALS; i++) {
+    const uint8_t *line = cache.buffer + i % cache.sets * LEAKLAB_LINE;
+    timed_pass(line + cache.stride, EVICTION_FACTOR * cache.ways, cache.stride);
+    const uint64_t miss = leaklab_timed_load(line);
+    const uint64_t hit = leaklab_timed_load(line);
+    trials.misses[i] = leaklab_saturate(miss);
+    trials.hits[i] = leaklab_saturate(hit);
+  }
+  for (size_t i = 0; i < LEAKLAB_CALIBRATION_TRIALS; i++) {
+    const uint8_t *line = cache.buffer + i % cache.sets * LEAKLAB_LINE;
+    uint64_t pass = 0;
+    for (size_t left = PASSES_PER_WAY * cache.ways; left != 0; left--)
+      pass = timed_pass(line, cache.ways, cache.stride);
+    passes[i] = leaklab_saturate(pass);
+  }
+  leaklab_emit(&trials, sizeof trials);
+  const uint64_t hit = leaklab_median(trials.hits), miss = leaklab_median(trials.misses);
+  const uint64_t margin = miss > hit ? (miss - hit) / 2 : 0;
+  return (struct thresholds){hit + margin, leaklab_median(passes) + margin};
+}
+
+LEAKLAB_INLINE void prime(struct cache cache, uint64_t settled) {
+  for (size_t set = 0; set < cache.sets; set++)
+    for (size_t left = PASSES_PER_WAY * cache.ways; left != 0; left--)
+      if (timed_pass(cache.buffer + set * LEAKLAB_LINE, cache.ways, cache.stride) <= settled) break;
+}
+
+/* Against the order of priming, so that under LRU one miss does not evict the next line to probe.
+ */
+LEAKLAB_INLINE void probe(struct cache cache, uint64_t threshold, uint8_t *record) {
+  for (size_t set = 0; set < cache.sets; set++) {
+    const uint8_t *first = cache.buffer + set * LEAKLAB_LINE;
+    unsigned misses = 0;
+    for (size_t offset = cache.ways * cache.stride; offset != 0;)
+      misses += leaklab_timed_load(first + (offset -= cache.stride)) > threshold;
+    record[set] = (uint8_t)misses;
+  }
+}
+
+int main(int argc, char **argv) {
+  (void)argc;
+  const size_t sets = leaklab_option(argv, "sets", 64), ways = leaklab_option(argv, "ways", 8);
+  const size_t stride = sets * LEAKLAB_LINE, size = (EVICTION_FACTOR * ways + 1) * stride;
+  uint8_t *buffer = aligned_alloc(stride, size + stride);
+  if (buffer == NULL) leaklab_fail("no memory for the eviction sets");
+  memset(buffer, 1, size); /* Until they are written, fresh pages may all be one frame. */
+  uint8_t *record = buffer + size;
+  const struct cache cache = {buffer, sets, ways, stride};
+
+  const struct leaklab_client client = leaklab_connect(argv);
+  const struct thresholds thresholds = calibrate(cache);
+  for (uint64_t sample = 0; sample < client.samples; sample++) {
+    leaklab_next_input(client);
+    prime(cache, thresholds.pass);
+    leaklab_call_victim(client);
+    probe(cache, thresholds.load, record);
+    leaklab_emit(record, sets);
+  }
+  calibrate(cache);
+  free(buffer);
+  return 0;
+}

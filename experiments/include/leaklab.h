@@ -1,0 +1,109 @@
+/* What attacks, victims and workloads need from a machine, for riscv64, x86-64 and arm64 Linux. */
+#ifndef LEAKLAB_H
+#define LEAKLAB_H
+
+#include <sched.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define LEAKLAB_LINE 64
+#define LEAKLAB_INLINE static inline __attribute__((always_inline, unused))
+
+#if defined(__riscv)
+
+LEAKLAB_INLINE void leaklab_fence(void) { __asm__ volatile("fence" ::: "memory"); }
+LEAKLAB_INLINE uint64_t leaklab_timer(void) {
+  uint64_t now;
+  __asm__ volatile("fence; rdcycle %0" : "=r"(now)::"memory");
+  return now;
+}
+/* cbo.flush and pause, spelt out for assemblers that know only RV64GC. */
+LEAKLAB_INLINE void leaklab_flush(const volatile void *line) {
+  __asm__ volatile(".insn i 0x0f, 2, x0, %0, 2" ::"r"(line) : "memory");
+}
+LEAKLAB_INLINE void leaklab_pause(void) { __asm__ volatile(".4byte 0x0100000f" ::: "memory"); }
+/* FaSe's CSR is illegal on other cores, so a kernel that has it announces extension 'x'. */
+LEAKLAB_INLINE int leaklab_has_critical(void) {
+  return (getauxval(AT_HWCAP) >> ('x' - 'a') & 1) != 0;
+}
+LEAKLAB_INLINE void leaklab_critical(uint64_t on) {
+  __asm__ volatile("csrw 0x800, %0" ::"r"(on) : "memory");
+}
+
+#else
+
+#if defined(__x86_64__)
+LEAKLAB_INLINE void leaklab_fence(void) { __asm__ volatile("mfence; lfence" ::: "memory"); }
+LEAKLAB_INLINE uint64_t leaklab_timer(void) {
+  uint32_t low, high;
+  __asm__ volatile("mfence; lfence; rdtsc; lfence" : "=a"(low), "=d"(high)::"memory");
+  return (uint64_t)high << 32 | low;
+}
+LEAKLAB_INLINE void leaklab_flush(const volatile void *line) {
+  __asm__ volatile("clflush (%0)" ::"r"(line) : "memory");
+}
+LEAKLAB_INLINE void leaklab_pause(void) { __asm__ volatile("pause" ::: "memory"); }
+#elif defined(__aarch64__)
+LEAKLAB_INLINE void leaklab_fence(void) { __asm__ volatile("dsb sy; isb" ::: "memory"); }
+LEAKLAB_INLINE uint64_t leaklab_timer(void) {
+  uint64_t now;
+  __asm__ volatile("dsb sy; isb; mrs %0, cntvct_el0; isb" : "=r"(now)::"memory");
+  return now;
+}
+LEAKLAB_INLINE void leaklab_flush(const volatile void *line) {
+  __asm__ volatile("dc civac, %0" ::"r"(line) : "memory");
+}
+LEAKLAB_INLINE void leaklab_pause(void) { __asm__ volatile("yield" ::: "memory"); }
+#else
+#error "leaklab's programs run on riscv64, x86-64 and arm64"
+#endif
+
+LEAKLAB_INLINE int leaklab_has_critical(void) { return 0; }
+LEAKLAB_INLINE void leaklab_critical(uint64_t on) { (void)on; }
+
+#endif
+
+LEAKLAB_INLINE void leaklab_load(const volatile void *address) {
+  (void)*(const volatile uint8_t *)address;
+}
+
+LEAKLAB_INLINE uint64_t leaklab_timed_load(const volatile void *address) {
+  const uint64_t start = leaklab_timer();
+  leaklab_load(address);
+  return leaklab_timer() - start;
+}
+
+/* The part of a workload that counts. */
+LEAKLAB_INLINE void leaklab_region_begin(void) { prctl(PR_TASK_PERF_EVENTS_ENABLE); }
+LEAKLAB_INLINE void leaklab_region_end(void) { prctl(PR_TASK_PERF_EVENTS_DISABLE); }
+
+__attribute__((noreturn, unused)) static void leaklab_fail(const char *why) {
+  fprintf(stderr, "%s\n", why);
+  exit(1);
+}
+
+/* The number in the argument NAME=NUMBER, or `otherwise`. */
+__attribute__((unused)) static uint64_t leaklab_option(char **argv, const char *name,
+                                                       uint64_t otherwise) {
+  const size_t length = strlen(name);
+  while (*++argv != NULL)
+    if (strncmp(*argv, name, length) == 0 && (*argv)[length] == '=')
+      return strtoull(*argv + length + 1, NULL, 0);
+  return otherwise;
+}
+
+LEAKLAB_INLINE void leaklab_read(int descriptor, void *into, size_t size) {
+  if (size != 0 && read(descriptor, into, size) != (ssize_t)size) leaklab_fail("an input ran out");
+}
+
+/* Hands raw observations to the analysis. */
+LEAKLAB_INLINE void leaklab_emit(const void *bytes, size_t size) {
+  if (write(STDOUT_FILENO, bytes, size) != (ssize_t)size) leaklab_fail("cannot emit observations");
+}
+
+#endif

@@ -1,0 +1,87 @@
+/* Turns two functions into a victim program: end a C file with LEAKLAB_VICTIM(...).
+ *
+ * In an experiment it serves requests from the mailbox. By hand, `PROGRAM SECRET [INPUT]`, both in
+ * hex, prints the output in hex. */
+#ifndef LEAKLAB_VICTIM_H
+#define LEAKLAB_VICTIM_H
+
+#include "leaklab_mailbox.h"
+
+/* leaklab reads the first five fields from the ELF, so their order is part of the format. */
+struct leaklab_victim {
+  uint64_t secret_bytes;
+  uint64_t input_bytes;
+  uint64_t output_bytes;
+  const void *table; /* Constant data that an attacker can map, as in a shared library; or null. */
+  uint64_t table_bytes;
+  void (*set_secret)(const uint8_t *secret);
+  void (*operate)(const uint8_t *input, uint8_t *output);
+};
+
+/* A software defence that is linked into the victim defines this. */
+__attribute__((weak)) void leaklab_protect(const struct leaklab_victim *victim, char **argv);
+
+static void leaklab_parse_hex(const char *text, uint8_t *bytes, size_t size) {
+  if (strlen(text) != 2 * size || strspn(text, "0123456789abcdefABCDEF") != 2 * size) {
+    fprintf(stderr, "expected %zu hex digits, not \"%s\"\n", 2 * size, text);
+    exit(2);
+  }
+  for (size_t i = 0; i < size; i++) {
+    const char pair[] = {text[2 * i], text[2 * i + 1], 0};
+    bytes[i] = (uint8_t)strtoul(pair, NULL, 16);
+  }
+}
+
+/* `leaklab check` builds with these defined, to mark the secret and to declassify the output. */
+#ifndef LEAKLAB_SECRET
+#define LEAKLAB_SECRET(bytes, size) ((void)0)
+#define LEAKLAB_PUBLIC(bytes, size) ((void)0)
+#endif
+
+static int leaklab_operate_once(const struct leaklab_victim *victim, int argc, char **argv) {
+  static uint8_t secret[LEAKLAB_MOST_BYTES], input[LEAKLAB_MOST_BYTES], output[LEAKLAB_MOST_BYTES];
+  leaklab_parse_hex(argc > 1 ? argv[1] : "", secret, victim->secret_bytes);
+  leaklab_parse_hex(argc > 2 ? argv[2] : "", input, victim->input_bytes);
+  LEAKLAB_SECRET(secret, victim->secret_bytes);
+  victim->set_secret(secret);
+  victim->operate(input, output);
+  LEAKLAB_PUBLIC(output, victim->output_bytes);
+  for (size_t i = 0; i < victim->output_bytes; i++) printf("%02x", output[i]);
+  printf("\n");
+  return 0;
+}
+
+LEAKLAB_INLINE void leaklab_serve(const struct leaklab_victim *victim, char **argv) {
+  static uint8_t secret[LEAKLAB_MOST_BYTES] __attribute__((aligned(LEAKLAB_LINE)));
+  struct leaklab_mailbox *box = leaklab_open_mailbox();
+  const int secrets = leaklab_open("secrets", O_RDONLY);
+  const int fresh = leaklab_option(argv, "fresh_secrets", 0) != 0;
+  const int shares_core = leaklab_option(argv, "shares_core", 1) != 0;
+  const int marks = leaklab_has_critical();
+  const int operation_is_critical = leaklab_option(argv, "only_secret_is_critical", 0) == 0;
+  if (leaklab_protect) leaklab_protect(victim, argv);
+
+  for (int has_secret = 0;; has_secret = !fresh) {
+    leaklab_hand_over(box, LEAKLAB_CLIENT_SIDE);
+    leaklab_await(box, LEAKLAB_VICTIM_SIDE, shares_core);
+    if (!has_secret) leaklab_read(secrets, secret, victim->secret_bytes);
+    if (marks && !has_secret) leaklab_critical(1);
+    if (!has_secret) victim->set_secret(secret);
+    if (marks) leaklab_critical(operation_is_critical);
+    for (uint32_t left = box->operations; left != 0; left--) {
+      victim->operate(box->data, box->data + victim->input_bytes);
+      box->data[0]++;
+    }
+    if (marks) leaklab_critical(0);
+  }
+}
+
+#define LEAKLAB_VICTIM(...)                                                                        \
+  __attribute__((used, section(".leaklab")))                                                       \
+  const struct leaklab_victim leaklab_victim = {__VA_ARGS__};                                      \
+  int main(int argc, char **argv) {                                                                \
+    if (leaklab_option(argv, "serve", 0)) leaklab_serve(&leaklab_victim, argv);                    \
+    return leaklab_operate_once(&leaklab_victim, argc, argv);                                      \
+  }
+
+#endif

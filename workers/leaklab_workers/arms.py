@@ -1,0 +1,140 @@
+"""One arm of an attack: a victim under some defences, the jobs that run it, and their analysis."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from leaklab.analysis import aes
+from leaklab.analysis.arrays import Array
+from leaklab.analysis.calibration import TRIALS, calibrate
+from leaklab.analysis.leakage import measure_leakage
+from leaklab.analysis.views import make_view
+from leaklab.catalogue.defenses import Defense
+from leaklab.catalogue.entry import Arguments, Sources
+from leaklab.catalogue.victims import ProgramVictim, Trial, Victim
+from leaklab.catalogue.workloads import HONEST_CLIENT
+from leaklab.elf import victim_layout
+from leaklab.errors import RunFailed
+from leaklab.result import Arm, View
+from leaklab.seeds import Seed
+from leaklab_workers.bench import Bench
+from leaklab_workers.targets.protocol import Job, Outcome, Program
+
+MAILBOX = bytes(4096)
+CALIBRATION_BYTES = 2 * TRIALS * 2
+COST_REQUESTS = 16
+
+
+@dataclass(frozen=True)
+class Analysed:
+    arm: Arm
+    view: View
+    arrays: dict[str, Array]
+
+
+class AttackArm:
+    def __init__(self, name: str, bench: Bench, victim: Victim, defenses: Sequence[Defense]) -> None:
+        spec = bench.spec
+        assert spec.attack and spec.samples and spec.keys
+        self.name = name
+        self._bench = bench
+        self._attack = spec.attack
+        self._victim = victim
+        self._defenses = defenses
+        self._samples = spec.samples
+        linked = sum((defense.linked_into_victim for defense in defenses), Sources())
+        source = victim.program if isinstance(victim, ProgramVictim) else victim.sources + linked
+        self._victim_elf = bench.program(f"{name} victim", source)
+        self._layout = victim_layout(self._victim_elf)
+        self._channel = spec.attack.channel(spec.machine, self._layout)
+        self._seeds = [Seed(spec.seed, "key", index) for index in range(spec.keys)]
+        self._trials = [victim.trial(self._layout, seed, spec.samples) for seed in self._seeds]
+        record_bytes = self._channel.features * np.dtype(spec.attack.record_type).itemsize
+        self.output_bytes = 2 * CALIBRATION_BYTES + spec.samples * record_bytes
+
+    def attack_jobs(self) -> list[Job]:
+        elf = self._bench.program("attack", self._attack.sources)
+        return [
+            self._job(self._attack.name, elf, self._channel.arguments, trial, seed)
+            for trial, seed in zip(self._trials, self._seeds, strict=True)
+        ]
+
+    def cost_job(self, repeat: int) -> Job:
+        """The same victim in the same place, serving an honest client."""
+        seed = Seed(self._bench.spec.seed, "cost", repeat)
+        trial = self._victim.trial(self._layout, seed, 1 + COST_REQUESTS)
+        arguments = {"operations": self._bench.spec.operations_per_request}
+        elf = self._bench.program("client", HONEST_CLIENT)
+        return self._job("client", elf, arguments, trial, seed)
+
+    def _job(self, name: str, elf: bytes, arguments: Arguments, trial: Trial, seed: Seed) -> Job:
+        shares_core = self._attack.shares_core()
+        common = {"shares_core": int(shares_core)}
+        public = {"samples": len(trial.inputs), "input_bytes": self._layout.input_bytes}
+        private = {"serve": 1, "fresh_secrets": int(len(trial.secrets) == len(trial.inputs))}
+        for defense in self._defenses:
+            private |= defense.victim_arguments()
+        victim = Program(
+            self._victim.name,
+            self._victim_elf,
+            _words(common | private),
+            {"mailbox": MAILBOX, "secrets": trial.secrets.tobytes()},
+        )
+        client = Program(
+            name,
+            elf,
+            _words(common | public | arguments),
+            {"mailbox": MAILBOX, "inputs": trial.inputs.tobytes(), "victim": self._victim_elf},
+            core=0 if shares_core else 1,
+        )
+        return Job([victim, client], self._defenses, seed.child("machine").number())
+
+    def analyse(self, outcomes: Sequence[Outcome]) -> Analysed:
+        attack, trials = self._attack, self._trials
+        if any(len(outcome.output) != self.output_bytes for outcome in outcomes):
+            raise RunFailed(
+                f"{attack.name} did not get its {self._samples:,} samples; "
+                "a victim must neither exit nor write to standard output"
+            )
+        raw = np.stack([np.frombuffer(outcome.output, np.uint8) for outcome in outcomes])
+        before, after = (
+            part.copy().view("<u2").reshape(len(trials), 2, TRIALS)
+            for part in (raw[:, :CALIBRATION_BYTES], raw[:, -CALIBRATION_BYTES:])
+        )
+        records = raw[:, CALIBRATION_BYTES:-CALIBRATION_BYTES].copy().view(attack.record_type)
+        del raw
+        by_key = records.reshape(len(trials), self._samples, -1)
+        pooled = by_key.reshape(-1, self._channel.features)
+        labels = {n: np.concatenate([t.labels[n] for t in trials]) for n in trials[0].labels}
+
+        counters: Counter[str] = Counter()
+        for outcome in outcomes:
+            counters.update(outcome.counters)
+        calibration = calibrate(before, after)
+        arm = Arm(
+            leakage=measure_leakage(labels, pooled), counters=counters, calibration=calibration
+        )
+        view = make_view(labels, pooled, attack.feature, attack.unit)
+        if self._victim.has_first_round_tables:
+            lines = self._channel.feature_of_table_line[:64]
+            runs = [
+                (trial.inputs, attack.activity(seen, calibration)[:, lines], trial.secrets[0])
+                for trial, seen in zip(trials, by_key, strict=True)
+            ]
+            arm.key = aes.recover(runs, Seed(self._bench.spec.seed, "ties"))
+            view.guess_activity = aes.guess_means(runs[0][0], runs[0][1], 0).tolist()
+            view.right_guess = int(runs[0][2][0] >> 4)
+
+        arrays = {
+            "observations": by_key,
+            "calibration": np.stack([before, after]),
+            "inputs": np.stack([trial.inputs for trial in trials]),
+            "secrets": np.stack([trial.secrets for trial in trials]),
+        }
+        return Analysed(arm, view, {f"{self.name}.{what}": a for what, a in arrays.items()})
+
+
+def _words(arguments: Arguments) -> list[str]:
+    return [f"{name}={value}" for name, value in arguments.items()]

@@ -1,0 +1,142 @@
+"""The one run function, behind `leaklab run` and every worker."""
+
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from leaklab.analysis.arrays import Array
+from leaklab.analysis.overhead import measure_overhead
+from leaklab.analysis.verdict import judge
+from leaklab.catalogue.targets import TARGETS
+from leaklab.catalogue.workloads import ProgramWorkload, Workload
+from leaklab.errors import RunFailed
+from leaklab.expect import evaluate
+from leaklab.files import Files
+from leaklab.record import Record, base_provenance, digest_of
+from leaklab.result import Arm, Overhead, Result, Verdict, Views
+from leaklab.seeds import Seed
+from leaklab.spec import Spec
+from leaklab_workers import toolchain
+from leaklab_workers.arms import AttackArm
+from leaklab_workers.bench import Bench, Progress
+from leaklab_workers.targets.protocol import Job, Program
+
+
+@dataclass
+class Findings:
+    verdict: Verdict | None = None
+    reason: str = ""
+    arms: dict[str, Arm] = field(default_factory=dict)
+    overhead: Overhead | None = None
+    views: Views = field(default_factory=dict)
+    arrays: dict[str, Array] = field(default_factory=dict)
+
+    def add_times(self, times: dict[str, list[int]]) -> None:
+        self.arrays |= {f"{arm}.cycles": np.array(each, np.uint64) for arm, each in times.items()}
+        if "control" in times:
+            self.overhead = measure_overhead(times["measured"], times["control"])
+
+
+def run_spec(
+    spec: Spec,
+    files: Files | None = None,
+    progress: Progress = lambda stage, done: None,
+    jobs: int | None = None,
+) -> Record:
+    """Runs a resolved spec. `jobs`, by default one for each core, changes no result."""
+    started = time.monotonic()
+    try:
+        bench = Bench(spec, files or Files(), progress, jobs)
+        found = _benchmark(bench, spec.workload) if spec.workload else _attack(bench)
+    except OSError as error:
+        raise RunFailed(f"{error.filename or 'the run failed'}: {error.strerror}") from error
+    result = Result(
+        spec=spec.as_json(),
+        evidence=TARGETS[spec.target].evidence,
+        verdict=found.verdict,
+        reason=found.reason,
+        measured=found.arms["measured"],
+        control=found.arms.get("control"),
+        reference=found.arms.get("reference"),
+        overhead=found.overhead,
+        digest=digest_of(found.arrays),
+        provenance=base_provenance()
+        | bench.target.provenance()
+        | {
+            "compiler": toolchain.compiler_version(),
+            "programs": bench.programs,
+            "seconds": round(time.monotonic() - started, 3),
+        },
+    )
+    if spec.expect:
+        result.expect = evaluate(spec.expect, result)
+    return Record(result, found.views, found.arrays, bench.used)
+
+
+def _attack(bench: Bench) -> Findings:
+    spec, found = bench.spec, Findings()
+    assert spec.attack and spec.victim
+    arms = [AttackArm("measured", bench, spec.victim, spec.defenses)]
+    if spec.defenses:
+        arms.append(AttackArm("control", bench, spec.victim, []))
+    _observe(bench, "attacking", arms, found)
+    measured = found.arms["measured"]
+
+    if spec.defenses:
+        found.verdict, found.reason = judge(measured, found.arms["control"], "the control")
+        jobs = [arm.cost_job(repeat) for repeat in range(spec.repeats) for arm in arms]
+        outputs = [outcome.output for outcome in bench.execute("measuring the cost", jobs)]
+        if any(len(output) != 8 for output in outputs):
+            raise RunFailed("the victim did not serve all of the honest client's requests")
+        times = [int.from_bytes(output, "little") for output in outputs]
+        found.add_times({arm.name: times[index :: len(arms)] for index, arm in enumerate(arms)})
+        return found
+
+    reference = spec.attack.reference_victim.model_validate({})
+    if not (measured.leakage and measured.leakage.leaks):
+        _observe(bench, "checking the attack", [AttackArm("reference", bench, reference, [])], found)
+    witness = f"the reference victim {reference.name}"
+    found.verdict, found.reason = judge(measured, found.arms.get("reference"), witness)
+    return found
+
+
+def _observe(bench: Bench, stage: str, arms: list[AttackArm], found: Findings) -> None:
+    """Runs the arms key by key, so that on hardware they meet the same conditions."""
+    jobs = [job for pair in zip(*(arm.attack_jobs() for arm in arms), strict=True) for job in pair]
+    sizes = [arm.output_bytes for arm in arms] * (len(jobs) // len(arms))
+    outcomes = bench.execute(stage, jobs, sizes)
+    for index, arm in enumerate(arms):
+        bench.progress("analysing", index / len(arms))
+        analysed = arm.analyse(outcomes[index :: len(arms)])
+        found.arms[arm.name] = analysed.arm
+        found.views[arm.name] = analysed.view
+        found.arrays |= analysed.arrays
+
+
+def _benchmark(bench: Bench, workload: Workload) -> Findings:
+    spec, found = bench.spec, Findings()
+    source = workload.program if isinstance(workload, ProgramWorkload) else workload.sources
+    inputs = {name: bench.file(file) for name, file in workload.input_files().items()}
+    elf = bench.program("workload", source)
+    program = Program(workload.name, elf, workload.arguments(), inputs, pinned=workload.pinned)
+    arms = {"measured": spec.defenses} | ({"control": []} if spec.defenses else {})
+    jobs = [
+        Job([program], defenses, Seed(spec.seed, "repeat", repeat).number(), workload.window())
+        for repeat in range(spec.repeats)
+        for defenses in arms.values()
+    ]
+    outcomes = bench.execute("benchmarking", jobs)
+
+    times = {}
+    for index, name in enumerate(arms):
+        runs = [outcome.counters for outcome in outcomes[index :: len(arms)]]
+        means = {event: round(sum(run[event] for run in runs) / len(runs)) for event in runs[0]}
+        found.arms[name] = Arm(counters=means)
+        times[name] = [run["cycles"] for run in runs]
+    found.add_times(times)
+    found.reason = f"Takes {round(sum(times['measured']) / spec.repeats):,} cycles"
+    if cost := found.overhead:
+        found.reason += f", {cost.percent:+.1f}% against the control"
+    found.reason += "."
+    return found

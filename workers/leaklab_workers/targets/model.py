@@ -1,0 +1,139 @@
+"""Drives leaklab's own simulator, `leaklab-model`, as a child process."""
+
+import functools
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from leaklab.errors import BadInput, RunFailed
+from leaklab.machine import Machine
+from leaklab.paths import data_folder
+from leaklab.spec import Spec
+from leaklab_workers.child import GIB, run_child
+from leaklab_workers.targets.protocol import Job, Outcome
+
+NO_CYCLE_LIMIT = 2**62
+
+
+@dataclass(frozen=True)
+class Report:
+    exit_status: int
+    program: str  # The one whose end ended the run.
+    message: str  # Why, if it died.
+    host_seconds: float
+    counters: dict[str, int]
+    output: bytes
+    errors: str
+
+
+def executable() -> Path:
+    path = Path(os.environ.get("LEAKLAB_MODEL") or data_folder() / "bin" / "leaklab-model")
+    if not os.access(path, os.X_OK):
+        raise RunFailed(f"the model is missing from {path}; reinstall leaklab")
+    return path
+
+
+def connect(spec: Spec) -> "Model":
+    assert spec.machine
+    return Model(spec.machine, spec.time_limit)
+
+
+class Model:
+    architecture = "riscv64"
+    parallel = True
+
+    def __init__(self, machine: Machine, seconds: float) -> None:
+        self._executable = executable()
+        self._machine = machine
+        self._seconds = seconds
+
+    def provenance(self) -> dict[str, Any]:
+        return {"simulator": _fingerprint(self._executable)}
+
+    def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
+        report = self.simulate(job, poll)
+        if report.exit_status != 0:
+            cause = report.message or report.errors.strip()[-500:] or "it gave no message"
+            raise RunFailed(f"{report.program} ended with status {report.exit_status}: {cause}")
+        return Outcome(report.output, report.counters)
+
+    def simulate(
+        self,
+        job: Job,
+        poll: Callable[[int], None] | None = None,
+        *,
+        inherit_streams: bool = False,
+        cycle_limit: int = NO_CYCLE_LIMIT,
+    ) -> Report:
+        """Returns however the guest ended, and raises only if the model could not go on."""
+        with tempfile.TemporaryDirectory(prefix="leaklab-") as work:
+            folder = Path(work)
+            settings = self._settings(job, folder) | {"cycle_limit": cycle_limit}
+            (folder / "job").write_text("".join(_flatten("", settings)))
+            child = run_child(
+                [self._executable, folder / "job", folder / "report"],
+                seconds=self._seconds,
+                memory_bytes=self._machine.memory.size + 2 * GIB,
+                file_bytes=64 * GIB if inherit_streams else 2 * GIB,
+                inherit_streams=inherit_streams,
+                poll=poll,
+            )
+            try:
+                report = json.loads((folder / "report").read_text(errors="replace"))
+            except (OSError, ValueError) as error:
+                cause = f"the model stopped with status {child.status} {child.stderr[-500:]}"
+                raise RunFailed(cause.strip()) from error
+        if "bad_input" in report:
+            raise BadInput(report["bad_input"])
+        if "failed" in report:
+            raise RunFailed(report["failed"])
+        return Report(**report, output=child.stdout, errors=child.stderr)
+
+    def _settings(self, job: Job, folder: Path) -> dict[str, Any]:
+        elves = {program.elf for program in job.programs}
+        paths: dict[str | bytes, Path] = {}
+
+        def stored(name: str, data: bytes) -> str:
+            identity = data if data in elves else name
+            if identity not in paths:
+                paths[identity] = folder / f"file{len(paths)}"
+                paths[identity].write_bytes(data)
+            return str(paths[identity])
+
+        return {
+            "seed": job.seed,
+            "window": {"start": job.window[0], "end": job.window[1]},
+            "machine": self._machine.model_dump(),
+            "defenses": [defense.model_dump() for defense in job.defenses if defense.in_machine],
+            "programs": [
+                {
+                    "path": stored(program.name, program.elf),
+                    "arguments": [program.name, *program.arguments],
+                    "files": [{"name": n, "path": stored(n, d)} for n, d in program.files.items()],
+                    "core": program.core,
+                    "pinned": program.pinned,
+                }
+                for program in job.programs
+            ],
+        }
+
+
+def _flatten(key: str, value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flatten(f"{key}.{name}" if key else str(name), item)
+    elif value is not None:
+        text = str(int(value) if isinstance(value, bool) else value)
+        yield f"{key}={quote(os.fsencode(text))}\n"
+
+
+@functools.cache
+def _fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
