@@ -5,20 +5,28 @@
 
 // CPU clocks cost a system call each, and no noise flows meanwhile, so they are read seldom.
 #define SAMPLE_PERIOD_NS GT_NS_PER_MS
+#define PREEMPTED_NS UINT64_C(100000)
 
-static gt_sample take_sample(clockid_t victim) {
+static gt_sample read_clocks(clockid_t victim) {
   gt_sample sample;
+  sample.before_ns = gt_clock_ns(CLOCK_MONOTONIC);
   sample.victim_ns = gt_clock_ns(victim);
   sample.own_ns = gt_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-  sample.wall_ns = gt_clock_ns(CLOCK_MONOTONIC);
+  sample.after_ns = gt_clock_ns(CLOCK_MONOTONIC);
   return sample;
+}
+
+// Reading a CPU clock is just when the scheduler notices that a time slice is used up.
+static gt_sample take_sample(clockid_t victim) {
+  const gt_sample sample = read_clocks(victim);
+  return sample.after_ns - sample.before_ns < PREEMPTED_NS ? sample : read_clocks(victim);
 }
 
 static uint64_t excess(uint64_t value, uint64_t over) { return value > over ? value - over : 0; }
 
 void gt_meter_sample(gt_meter *meter) {
   const gt_sample now = take_sample(meter->victim);
-  const uint64_t wall = excess(now.wall_ns, meter->last_sample.wall_ns);
+  const uint64_t wall = excess(now.after_ns, meter->last_sample.before_ns);
   const uint64_t own = excess(now.own_ns, meter->last_sample.own_ns);
   const uint64_t victim = excess(now.victim_ns, meter->last_sample.victim_ns);
   gt_count(&meter->running_ns, own);
@@ -31,13 +39,13 @@ void gt_meter_sample(gt_meter *meter) {
 uint64_t gt_meter_begin(gt_meter *meter, clockid_t victim) {
   meter->victim = victim;
   meter->last_sample = take_sample(victim);
-  return meter->last_tick_ns = meter->last_sample.wall_ns;
+  return meter->last_tick_ns = meter->last_sample.after_ns;
 }
 
 uint64_t gt_meter_tick(gt_meter *meter) {
   const uint64_t now = gt_clock_ns(CLOCK_MONOTONIC);
   gt_count(&meter->active_ns, excess(now, meter->last_tick_ns));
-  if (excess(now, meter->last_sample.wall_ns) >= SAMPLE_PERIOD_NS) gt_meter_sample(meter);
+  if (excess(now, meter->last_sample.after_ns) >= SAMPLE_PERIOD_NS) gt_meter_sample(meter);
   return meter->last_tick_ns = now;
 }
 

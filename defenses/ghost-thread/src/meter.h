@@ -6,7 +6,8 @@
 #include "os.h"
 
 typedef struct gt_sample {
-  uint64_t wall_ns, own_ns, victim_ns;
+  uint64_t own_ns, victim_ns;
+  uint64_t before_ns, after_ns; // wall time on either side of those two readings
 } gt_sample;
 
 typedef struct gt_meter {

@@ -24,6 +24,16 @@ static void await_next_load(const gt_noise *noise) {
   while (noise->meter.loads == loads && gt_clock_ns(CLOCK_MONOTONIC) < deadline) continue;
 }
 
+// A caller left on a real-time ghost's core would starve until the scheduler moved it, which can
+// take a good part of a second. Returns whether `previous` has to be restored.
+static bool leave_core(int core, cpu_set_t *previous) {
+  if (core == GT_ANY_CORE || sched_getaffinity(0, sizeof *previous, previous) != 0) return false;
+  if (!CPU_ISSET(core, previous) || CPU_COUNT(previous) == 1) return false;
+  cpu_set_t others = *previous;
+  CPU_CLR(core, &others);
+  return sched_setaffinity(0, sizeof others, &others) == 0;
+}
+
 // The thread starts with every signal blocked, so that none of the program's lands on it.
 static bool create_thread(gt_noise *noise) {
   sigset_t all, previous;
@@ -43,12 +53,7 @@ static void join_thread(gt_noise *noise) {
   gt_loader_release(&noise->loader);
 }
 
-int gt_noise_start(gt_noise *noise, const void *base, size_t size, const GT_options *options,
-                   const gt_placement *placement) {
-  *noise = (gt_noise){.options = *options, .placement = *placement};
-  const int error = gt_loader_init(&noise->loader, base, size, options->source);
-  if (error != GT_OK) return error;
-
+static int launch(gt_noise *noise) {
   name_caller_as_victim(noise);
   gt_mailbox_post(&noise->mailbox, GT_ORDER_RUN);
   if (!create_thread(noise)) {
@@ -64,12 +69,28 @@ int gt_noise_start(gt_noise *noise, const void *base, size_t size, const GT_opti
   return noise->startup_error;
 }
 
+int gt_noise_start(gt_noise *noise, const void *base, size_t size, const GT_options *options,
+                   const gt_placement *placement) {
+  *noise = (gt_noise){.options = *options, .placement = *placement};
+  int error = gt_loader_init(&noise->loader, base, size, options->source);
+  if (error != GT_OK) return error;
+  cpu_set_t mask;
+  const bool left = leave_core(placement->core, &mask);
+  error = launch(noise);
+  if (left) sched_setaffinity(0, sizeof mask, &mask);
+  return error;
+}
+
 void gt_noise_pause(gt_noise *noise) { gt_mailbox_post(&noise->mailbox, GT_ORDER_PAUSE); }
 
 void gt_noise_resume(gt_noise *noise) {
+  const int core = noise->placement.core;
+  cpu_set_t mask;
+  const bool left = core != GT_ANY_CORE && sched_getcpu() == core && leave_core(core, &mask);
   name_caller_as_victim(noise);
   gt_mailbox_post(&noise->mailbox, GT_ORDER_RUN);
   if (gt_mailbox_await(&noise->mailbox, WAKE_SPIN_NS)) await_next_load(noise);
+  if (left) sched_setaffinity(0, sizeof mask, &mask);
 }
 
 void gt_noise_stop(gt_noise *noise) {
