@@ -1,0 +1,1 @@
+"""`leaklab check`: secret-dependent addresses and branches in a native program."""
