@@ -75,7 +75,7 @@ static bool has_rdrand(void) {
 }
 
 // RDRAND gives 0 when it is drained, and some CPUs repeat one value for good. Adding a PCG draw,
-// which costs a hundredth as much, keeps every line covered in either case.
+// which costs little beside it, keeps every line covered in either case.
 NOISE static void load_by_rdrand(gt_loader *loader, size_t count) {
   while (count-- > 0) {
     uint32_t random = 0;

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(consumer LANGUAGES C)
+find_package(GhostThread 1.0 REQUIRED)
+foreach(kind static shared)
+  add_executable(${kind} main.c)
+  target_link_libraries(${kind} PRIVATE GhostThread::${kind})
+endforeach()
