@@ -97,6 +97,7 @@ CASE signalled(void) {
 CASE uninitialised(void) {
   void *(*volatile allocate)(size_t) = malloc;
   unsigned char *junk = allocate(1);
+  // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): the case under test
   if (junk != NULL) sink = sbox[*junk];
   free(junk);
 }

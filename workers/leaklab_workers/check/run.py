@@ -14,6 +14,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from leaklab.errors import BadInput, RunFailed
+from leaklab.paths import data_folder
 from leaklab_workers.check import session
 from leaklab_workers.check.findings import Finding, locate, merge
 from leaklab_workers.check.memcheck import Log, parse_logs
@@ -57,8 +58,9 @@ def check_program(
     if failure and not report.open_findings:
         raise RunFailed(f"{program} {failure}, so nothing can be said about it")
     if not any(log.marked for log in logs.values()):
+        header = data_folder() / "experiments/include/leaklab_check.h"
         raise BadInput(
-            f"{program} marked no secret; call LEAKLAB_SECRET(pointer, size) from leaklab_check.h, "
+            f"{program} marked no secret; call LEAKLAB_SECRET(pointer, size) from {header}, "
             "and build where <valgrind/memcheck.h> is installed"
         )
     return report
