@@ -1,10 +1,10 @@
 """A bundle: results with all that is needed to check and rerun them, as a folder or a zip of it.
 
-    leaklab-bundle.json     the format, the number of runs, and each file's checksum
-    runs/N/result.json      with the resolved spec and the provenance
-    runs/N/views.json       what the figures draw
-    runs/N/arrays.npz       raw observations, inputs and secrets
-    files/SHA256            programs and input files
+leaklab-bundle.json     the format, the number of runs, and each file's checksum
+runs/N/result.json      with the resolved spec and the provenance
+runs/N/views.json       what the figures draw
+runs/N/arrays.npz       raw observations, inputs and secrets
+files/SHA256            programs and input files
 """
 
 import hashlib

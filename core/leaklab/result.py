@@ -99,6 +99,7 @@ class View(BaseModel):
 
     feature: str
     unit: str
+    clock: str = "cycles"  # What the attacker's timer counts.
     trace: list[list[float]]  # The first samples, by feature.
     label: str
     classes: list[int]

@@ -54,7 +54,9 @@ def _real(value: Any) -> float:
 
 def word(value: Any) -> Any:
     """A name from the catalogue, in any letter case, with "-", "_" or a space between its parts."""
-    return re.sub(r"[\s_\u2010-\u2015]+", "-", value.strip().lower()) if type(value) is str else value
+    return (
+        re.sub(r"[\s_\u2010-\u2015]+", "-", value.strip().lower()) if type(value) is str else value
+    )
 
 
 def _text(value: str) -> str:

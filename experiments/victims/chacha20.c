@@ -2,9 +2,8 @@
  * address or branch depends on the key, which makes it the negative control. */
 #include "leaklab_victim.h"
 
-static const volatile uint32_t constants[LEAKLAB_LINE / 4]
-    __attribute__((aligned(LEAKLAB_LINE), section(".rodata.constants"))) = {0x61707865, 0x3320646e,
-                                                                            0x79622d32, 0x6b206574};
+static const uint32_t constants[LEAKLAB_LINE / 4]
+    __attribute__((aligned(LEAKLAB_LINE))) = {0x61707865, 0x3320646e, 0x79622d32, 0x6b206574};
 static uint32_t key[8];
 
 static uint32_t rotate(uint32_t word, int bits) { return word << bits | word >> (32 - bits); }
@@ -20,7 +19,7 @@ static void set_secret(const uint8_t *secret) { memcpy(key, secret, sizeof key);
 
 static void operate(const uint8_t *input, uint8_t *output) {
   uint32_t initial[16], x[16];
-  for (int i = 0; i < 4; i++) initial[i] = constants[i];
+  for (int i = 0; i < 4; i++) initial[i] = ((const volatile uint32_t *)constants)[i];
   memcpy(initial + 4, key, sizeof key);
   memcpy(initial + 12, input, 16);
   memcpy(x, initial, sizeof x);
@@ -33,6 +32,5 @@ static void operate(const uint8_t *input, uint8_t *output) {
   memcpy(output, x, sizeof x);
 }
 
-LEAKLAB_VICTIM(.secret_bytes = 32, .input_bytes = 16, .output_bytes = 64,
-               .table = (const void *)constants, .table_bytes = sizeof constants,
-               .set_secret = set_secret, .operate = operate)
+LEAKLAB_VICTIM(.secret_bytes = 32, .input_bytes = 16, .output_bytes = 64, .table = constants,
+               .table_bytes = sizeof constants, .set_secret = set_secret, .operate = operate)

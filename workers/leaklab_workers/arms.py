@@ -35,7 +35,9 @@ class Analysed:
 
 
 class AttackArm:
-    def __init__(self, name: str, bench: Bench, victim: Victim, defenses: Sequence[Defense]) -> None:
+    def __init__(
+        self, name: str, bench: Bench, victim: Victim, defenses: Sequence[Defense]
+    ) -> None:
         spec = bench.spec
         assert spec.attack and spec.samples and spec.keys
         self.name = name

@@ -95,7 +95,9 @@ def _attack(bench: Bench) -> Findings:
 
     reference = spec.attack.reference_victim.model_validate({})
     if not (measured.leakage and measured.leakage.leaks):
-        _observe(bench, "checking the attack", [AttackArm("reference", bench, reference, [])], found)
+        _observe(
+            bench, "checking the attack", [AttackArm("reference", bench, reference, [])], found
+        )
     witness = f"the reference victim {reference.name}"
     found.verdict, found.reason = judge(measured, found.arms.get("reference"), witness)
     return found
@@ -120,7 +122,9 @@ def _benchmark(bench: Bench, workload: Workload) -> Findings:
     inputs = {name: bench.file(file) for name, file in workload.input_files().items()}
     elf = bench.program("workload", source)
     program = Program(workload.name, elf, workload.arguments(), inputs, pinned=workload.pinned)
-    arms = {"measured": spec.defenses} | ({"control": []} if spec.defenses else {})
+    arms = {"measured": spec.defenses}
+    if spec.defenses:
+        arms["control"] = []
     jobs = [
         Job([program], defenses, Seed(spec.seed, "repeat", repeat).number(), workload.window())
         for repeat in range(spec.repeats)

@@ -34,9 +34,7 @@ def is_warm(architecture: str) -> bool:
     return any(_programs(architecture).glob("*.elf"))
 
 
-def build(
-    sources: Sources, architecture: str, poll: Callable[[int], None] | None = None
-) -> Path:
+def build(sources: Sources, architecture: str, poll: Callable[[int], None] | None = None) -> Path:
     """A static Linux program, which is built only if these very sources never were."""
     root = data_folder()
     files = [path for pattern in sources.files for path in _matches(root, pattern)]

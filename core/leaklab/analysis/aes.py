@@ -34,7 +34,7 @@ def guess_means(plaintexts: Array, values: Array, byte: int) -> Array:
     table = values[:, 16 * (byte % 4) : 16 * (byte % 4 + 1)]
     high = plaintexts[:, byte] >> 4
     sums = np.array([table[high == value].sum(axis=0) for value in LINES])
-    return np.array([sums[LINES, LINES ^ guess].sum() for guess in LINES]) / len(plaintexts)
+    return np.array([sums[LINES, LINES ^ guess].sum() / len(plaintexts) for guess in LINES])
 
 
 def guess_key(plaintexts: Array, activity: Array, seed: Seed) -> Array:

@@ -56,7 +56,7 @@ def measure_leakage(labels: Labels, observations: Array) -> Leakage:
     tests = max(1, int(tested.sum()))
     bits = np.maximum(0, g - freedom) * per_g  # Miller and Madow's correction of the bias.
     p = np.where(tested, special.chdtrc(np.maximum(freedom, 1), corrected), 1)
-    critical = special.chdtri(np.maximum(freedom, 1), FALSE_ALARMS / tests)
+    critical = np.asarray(special.chdtri(np.maximum(freedom, 1), FALSE_ALARMS / tests))
     leaking = corrected > critical
     best = int(np.argmax(np.where(leaking, bits, -1)) if leaking.any() else np.argmin(p))
     bound = critical[best] + g[best] - corrected[best] - freedom[best]

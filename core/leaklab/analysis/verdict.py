@@ -40,7 +40,7 @@ def _by_itself(leakage: Leakage) -> tuple[Verdict, str]:
         return "leak", f"Leaks {_bits(leakage.mutual_information_bits)} per sample"
     if leakage.detectable_bits is None or leakage.detectable_bits > MOST_DETECTABLE_BITS:
         return "inconclusive", (
-            f"With {leakage.samples:,} samples, too few have each value of the secret to show a leak"
+            f"Of {leakage.samples:,} samples, too few have each value of the secret to show a leak"
         )
     return "no-leak-detected", (
         f"No leak in {leakage.samples:,} samples, "

@@ -52,7 +52,7 @@ class PrimeProbeL1(Attack):
     summary = "Prime+Probe on the L1D, from the victim's core; counts misses in each set"
     sources = Sources(("experiments/attacks/prime_probe_l1.c",))
     default_machine = "rocket"
-    default_samples = 1500
+    default_samples = 2000
     record_type = "u1"
     feature = "cache set"
     unit = "misses"
@@ -73,7 +73,7 @@ class FlushReload(Attack):
     summary = "Flush+Reload on the victim's table, which the attacker maps as a shared library"
     sources = Sources(("experiments/attacks/flush_reload.c",))
     default_machine = "haswell-server"
-    default_samples = 500
+    default_samples = 2000
     record_type = "<u2"
     feature = "table line"
     unit = "cycles"
@@ -109,7 +109,7 @@ class FlushReload(Attack):
 
     def activity(self, observations: Array, calibration: Calibration) -> Array:
         slow = observations > calibration.threshold
-        return (slow == (calibration.hit > calibration.miss)).astype(np.uint8)
+        return np.asarray(slow == (calibration.hit > calibration.miss), np.uint8)
 
 
 ATTACKS = by_name(PrimeProbeL1, FlushReload)

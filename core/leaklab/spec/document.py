@@ -12,9 +12,9 @@ import yaml
 from leaklab.errors import BadInput
 from leaklab.text import decode
 
-MOST_BYTES = 1 << 20
+MOST_BYTES = 4 << 20
 MOST_DEPTH = 16
-MOST_VALUES = 200_000  # Counted with aliases expanded.
+MOST_VALUES = 400_000  # Counted with aliases expanded.
 
 Location = tuple[str | int, ...]
 
@@ -45,9 +45,7 @@ def read_document(data: bytes, source: str) -> Document:
         text = text.replace("\t", " ")  # JSON allows tabs between tokens, and YAML does not.
     text = re.sub(r"(?m)[ \t\xa0]+$", "", text)
     try:
-        roots = [
-            root for root in yaml.compose_all(text, yaml.SafeLoader) if not _is_null(root)
-        ]
+        roots = [root for root in yaml.compose_all(text, yaml.SafeLoader) if not _is_null(root)]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1

@@ -64,10 +64,14 @@ class Spec(Section):
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 
-    def file_references(self) -> list[str]:
-        if isinstance(self.workload, ProgramWorkload):
-            return [self.workload.program, *self.workload.input_files().values()]
-        return [self.victim.program] if isinstance(self.victim, ProgramVictim) else []
+    def brief(self) -> dict[str, Any]:
+        """Resolves to the same spec, without what the machine's preset gives."""
+        data = self.as_json()
+        if self.machine:
+            preset = MACHINES[self.machine.preset].machine.model_dump()
+            changed = {key: part for key, part in data["machine"].items() if part != preset[key]}
+            data["machine"] = {"preset": self.machine.preset} | changed
+        return {key: value for key, value in data.items() if value is not None}
 
 
 def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "") -> Spec:

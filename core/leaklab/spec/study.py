@@ -97,7 +97,7 @@ def _assign(spec: dict[str, Any], path: str, value: Any) -> None:
     steps = path.split(".")
     node: Any = spec
     for depth, step in enumerate(steps, 1):
-        key: str | int = step
+        key: Any = step
         if isinstance(node, list):
             if step not in map(str, range(len(node))):
                 raise Problem(tuple(steps), f'"{path}": the list has no item {step}')

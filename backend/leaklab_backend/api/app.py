@@ -1,0 +1,44 @@
+import contextlib
+import threading
+from collections.abc import AsyncIterator
+
+from fastapi import FastAPI, HTTPException
+
+from leaklab.paths import version
+from leaklab_backend.api.dependencies import Scheduling
+from leaklab_backend.api.problems import handle_problems
+from leaklab_backend.api.routes import router
+from leaklab_backend.scheduling import Scheduler
+from leaklab_backend.settings import Settings
+from leaklab_backend.store.workers import live_workers
+
+
+def create_api(settings: Settings) -> FastAPI:
+    """The API, with the sweeper running for as long as it serves."""
+    scheduler = Scheduler(settings)
+
+    @contextlib.asynccontextmanager
+    async def sweeping(_app: FastAPI) -> AsyncIterator[None]:
+        stopped = threading.Event()
+        threading.Thread(target=scheduler.sweep_until, args=[stopped], daemon=True).start()
+        yield
+        stopped.set()
+
+    # FastAPI's own documentation pages load their scripts from the internet.
+    app = FastAPI(
+        title="leaklab", version=version(), lifespan=sweeping, docs_url=None, redoc_url=None
+    )
+    app.state.scheduler = scheduler
+    app.get("/healthz")(health)
+    app.include_router(router)
+    handle_problems(app)
+    return app
+
+
+def health(scheduler: Scheduling) -> dict[str, int | str]:
+    """200 once PostgreSQL and Redis answer. It needs no token."""
+    with scheduler.database() as session:
+        workers = len(live_workers(session))
+    if not scheduler.broker_answers():
+        raise HTTPException(503, "Redis does not answer")
+    return {"status": "ok", "workers": workers}

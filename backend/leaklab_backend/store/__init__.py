@@ -1,0 +1,1 @@
+"""PostgreSQL, which is the platform's only truth."""

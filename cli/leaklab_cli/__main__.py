@@ -1,0 +1,3 @@
+from leaklab_cli.main import main
+
+main()

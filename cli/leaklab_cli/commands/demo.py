@@ -1,0 +1,51 @@
+import contextlib
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def demo(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Gets the report and the platform's data.")
+    ] = Path("demo-output"),
+) -> None:
+    """Start a platform and run the demo study through it. On a terminal, keep serving."""
+    from leaklab.bundle import read_bundle
+    from leaklab.client import Client
+    from leaklab.paths import data_folder
+    from leaklab.record import Record
+    from leaklab.spec import load_study
+    from leaklab_cli.out_folder import REPORT, write_out
+    from leaklab_cli.output import report
+    from leaklab_cli.remote import collect, send
+    from leaklab_cli.supervisor.stack import Stopped, running_stack
+
+    study = load_study(data_folder() / "experiments" / "studies" / "demo.yaml")
+    status = 130  # If it is stopped before the study ends.
+    with (
+        contextlib.suppress(Stopped),
+        running_stack(out / "platform", "127.0.0.1", port=0, workers=2) as stack,
+    ):
+        print(stack.directions(), flush=True)
+        client = Client(stack.url, stack.token)
+        _, runs = send(client, study)
+        results, errors = collect(client, runs, stack.restart_ended)
+        status = report(results, errors, as_json=False)
+
+        def records() -> Iterator[Record]:
+            for run in runs:
+                with tempfile.NamedTemporaryFile() as bundle:
+                    Path(bundle.name).write_bytes(client.bundle(run["id"]))
+                    yield from read_bundle(Path(bundle.name))
+
+        if not errors:
+            write_out(out, study.name, records())
+            print(f"\nReport: {out / REPORT}", flush=True)
+        if sys.stdout.isatty():
+            print(f"{stack.directions()}\nCtrl-C stops it.")
+            stack.wait()
+    raise typer.Exit(status)

@@ -1,0 +1,57 @@
+"""What `leaklab doctor` looks at."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from leaklab.errors import LeaklabError, RunFailed
+from leaklab.paths import cache_folder
+from leaklab_cli.supervisor import postgres, redis
+from leaklab_workers import toolchain
+from leaklab_workers.targets import model
+
+
+@dataclass(frozen=True)
+class Finding:
+    purpose: str
+    name: str
+    ok: bool
+    detail: str
+    essential: bool
+
+
+def diagnose() -> list[Finding]:
+    return [
+        _look("run, sim", "the model", model.executable, essential=True),
+        _look("run", "cross-compiler", _compiler, essential=True),
+        _look("run", "cache folder", _cache, essential=True),
+        _look("up", "PostgreSQL", postgres.binaries),
+        _look("up", "Redis", redis.executable),
+        _look("check", "Valgrind", lambda: _on_path("valgrind", "valgrind")),
+    ]
+
+
+def _look(purpose: str, name: str, probe: Callable[[], object], essential: bool = False) -> Finding:
+    try:
+        return Finding(purpose, name, True, str(probe()), essential)
+    except (LeaklabError, OSError) as error:
+        return Finding(purpose, name, False, str(error), essential)
+
+
+def _compiler() -> str:
+    toolchain.zig().stat()
+    cold = "" if toolchain.is_warm("riscv64") else "; its first use takes about a minute"
+    return toolchain.compiler_version() + cold
+
+
+def _cache() -> str:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=cache_folder()):
+        return str(cache_folder())
+
+
+def _on_path(program: str, package: str) -> str:
+    if not (path := shutil.which(program)):
+        raise RunFailed(f"apt-get install {package}")
+    return path

@@ -1,0 +1,72 @@
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from leaklab.errors import LeaklabError
+from leaklab_cli.commands import (
+    analyze,
+    catalogue,
+    check,
+    demo,
+    doctor,
+    rerun,
+    run,
+    sim,
+    submit,
+    up,
+    worker,
+)
+
+# Everything after the program's name belongs to the program.
+WRAPS_A_PROGRAM = {"allow_interspersed_args": False}
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(run.run)
+app.command()(up.up)
+app.command()(worker.worker)
+app.command()(submit.submit)
+app.command()(rerun.rerun)
+app.command()(analyze.analyze)
+app.command(context_settings=WRAPS_A_PROGRAM)(sim.sim)
+app.command(context_settings=WRAPS_A_PROGRAM)(check.check)
+app.command("list")(catalogue.list_catalogue)
+app.command()(doctor.doctor)
+app.command()(demo.demo)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from leaklab.paths import version
+
+        print(f"leaklab {version()}")
+        raise typer.Exit
+
+
+@app.callback()
+def leaklab(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Does this defence stop this side channel, and what does it cost?
+
+    Exit status: 0 done, 1 an expectation or a rerun failed, 2 bad input, 3 could not run.
+    """
+
+
+def main() -> None:
+    # The cores go to simulations; idle BLAS threads would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # As an exception, SIGTERM unwinds through the code that ends child processes.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        app()
+    except LeaklabError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        print(f"{error.filename or 'leaklab'}: {error.strerror or error}", file=sys.stderr)
+        sys.exit(LeaklabError.exit_status)

@@ -1,0 +1,1 @@
+"""What is behind `leaklab up`: it starts the services, restarts them, and stops them."""

@@ -1,0 +1,1 @@
+"""Measurements that were taken elsewhere."""

@@ -1,0 +1,60 @@
+"""A result's figures as text, the same in the terminal and on a page."""
+
+from collections.abc import Callable
+
+from leaklab.result import Arm, Leakage, Result
+
+NOTHING = "-"
+
+
+def leakage(arm: Arm) -> str:
+    """What was found; or, where nothing was, the smallest leak that would have been."""
+    if arm.leakage and arm.leakage.leaks:
+        return f"{arm.leakage.mutual_information_bits:.2g} bit"
+    if arm.leakage and arm.leakage.detectable_bits:
+        return f"< {arm.leakage.detectable_bits:.2g} bit"
+    return NOTHING
+
+
+def key_bits(arm: Arm) -> str:
+    return f"{arm.key.correct_bits_mean:.3g} of {arm.key.bits}" if arm.key else NOTHING
+
+
+def overhead(result: Result) -> str:
+    cost = result.overhead
+    return f"{cost.percent:.1f}% ± {cost.high - cost.percent:.1f}" if cost else NOTHING
+
+
+def place(result: Result) -> str:
+    machine = result.spec.get("machine")
+    return f"the {result.spec['target']}" + (f" of {machine['preset']}" if machine else "")
+
+
+def _strongest(found: Leakage) -> str:
+    return f"{found.label}, at {found.feature}" if found.leaks else NOTHING
+
+
+LEAKAGE_ROWS: dict[str, Callable[[Leakage], str]] = {
+    "Samples": lambda found: f"{found.samples:,}",
+    "Mutual information, bits": lambda found: f"{found.mutual_information_bits:.3g}",
+    "Zero-leak bound, bits": lambda found: f"{found.zero_leak_bound_bits:.3g}",
+    "Corrected p-value": lambda found: f"{found.p_value:.2g}" if found.p_value else "< 1e-300",
+    "Smallest detectable leak, bits": lambda found: (
+        f"{found.detectable_bits:.3g}" if found.detectable_bits else NOTHING
+    ),
+    "Strongest label and feature": _strongest,
+}
+
+
+def details(result: Result) -> dict[str, list[str]]:
+    """Rows of figures, with a column for each arm."""
+    arms = list(result.arms.values())
+    rows = {
+        label: [text(arm.leakage) if arm.leakage else NOTHING for arm in arms]
+        for label, text in LEAKAGE_ROWS.items()
+    }
+    rows["Key bits"] = list(map(key_bits, arms))
+    counters = [arm.counters or {} for arm in arms]
+    for name in sorted({name for counts in counters for name in counts}):
+        rows[name] = [f"{counts[name]:,}" if name in counts else NOTHING for counts in counters]
+    return {label: cells for label, cells in rows.items() if set(cells) != {NOTHING}}

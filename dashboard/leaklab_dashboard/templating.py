@@ -1,0 +1,25 @@
+"""The templates and assets that the pages and the static report share."""
+
+from importlib import resources
+from pathlib import Path
+
+import jinja2
+import yaml
+
+from leaklab import wording
+from leaklab_dashboard.figures import arm_title
+
+ASSETS = {
+    "plotly.js": Path(str(resources.files("plotly") / "package_data" / "plotly.min.js")),
+    **{path.name: path for path in Path(__file__).with_name("static").iterdir()},
+}
+
+templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.globals |= {"wording": wording, "arm_title": arm_title}
+templates.filters["yaml"] = lambda data: yaml.safe_dump(data, sort_keys=False, allow_unicode=True)

@@ -1,0 +1,38 @@
+name: leaklab demo
+experiments:
+  - name: Prime+Probe on AES, undefended
+    attack: prime-probe-l1
+    victim: aes-ttable
+    expect: {verdict: leak}
+  - name: Prime+Probe on AES, full flush
+    attack: prime-probe-l1
+    victim: aes-ttable
+    defenses: [full-flush]
+    expect: {verdict: no-leak-detected}
+  - name: Prime+Probe on AES, FaSe LLSF
+    attack: prime-probe-l1
+    victim: aes-ttable
+    defenses: [fase-llsf]
+    expect: {verdict: no-leak-detected}
+  - name: Prime+Probe on AES, FaSe CLSF
+    attack: prime-probe-l1
+    victim: aes-ttable
+    defenses: [fase-clsf]
+    expect: {verdict: no-leak-detected}
+  # Outside FaSe's threat model: it keeps the lines that the victim touched.
+  - name: Flush+Reload on AES, FaSe LLSF
+    attack: flush-reload
+    victim: aes-ttable
+    machine: rocket
+    defenses: [fase-llsf]
+    expect: {verdict: leak}
+  - name: Prime+Probe on constant-time ChaCha20
+    attack: prime-probe-l1
+    victim: chacha20
+    expect: {verdict: no-leak-detected}
+  - name: Context switches, full flush
+    workload: context-switch
+    defenses: [full-flush]
+  - name: Context switches, FaSe LLSF
+    workload: context-switch
+    defenses: [fase-llsf]
