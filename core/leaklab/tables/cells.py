@@ -44,15 +44,10 @@ def read_table(text: str, source: str) -> Table:
         raise BadInput(f"{source}: found no rows with a secret and a numeric observation")
     first += _rows_before_data(rows[first:], width)
 
-    # Above the data, the header is the first of the fullest rows; the others are titles or units.
-    header = max(rows[:first], key=lambda row: _filled(row[1]), default=(0, []))
-    above = [row for row in rows[:first] if _filled(row[1]) == _filled(header[1])]
-    header = next((row for row in reversed(above) if not _is_units(row[1])), header)
-    if _filled(header[1]) < 2:
-        header = (0, [])
-    for line, cells in rows[:first]:
-        if line > header[0] > 0 and any(map(looks_numeric, cells)):
-            raise BadInput(f"{source}:{line}: this row does not have {width} values")
+    header = _find_header(rows[:first])
+    # Below the header, a row with a number in it is data, even if it has a mistake.
+    while first and rows[first - 1][0] > header[0] > 0 and _has_number(rows[first - 1][1]):
+        first -= 1
 
     body = [row for row in rows[first:] if row[1] != header[1]]
     notes = []
@@ -79,6 +74,14 @@ def read_table(text: str, source: str) -> Table:
         [columns[index] for index in kept],
         delimiter,
         notes,
+    )
+
+
+def _find_header(above_data: list[Row]) -> Row:
+    """The last of the fullest rows that is not one of units, and has no number if possible."""
+    named = [row for row in above_data if _filled(row[1]) > 1 and not _is_units(row[1])]
+    return max(
+        named, key=lambda row: (_filled(row[1]), not _has_number(row[1]), row[0]), default=(0, [])
     )
 
 
@@ -121,8 +124,12 @@ def _sniff(text: str) -> str:
 
 
 def _usual_width(rows: list[Row]) -> int:
-    widths = Counter(len(cells) for _, cells in rows if any(map(looks_numeric, cells)))
+    widths = Counter(len(cells) for _, cells in rows if _has_number(cells))
     return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(map(looks_numeric, cells))
 
 
 def _filled(cells: list[str]) -> int:
@@ -130,7 +137,7 @@ def _filled(cells: list[str]) -> int:
 
 
 def _is_data(cells: list[str], width: int) -> bool:
-    return len(cells) >= width and _filled(cells) > 1 and any(map(looks_numeric, cells))
+    return len(cells) >= width and _filled(cells) > 1 and _has_number(cells)
 
 
 def _rows_before_data(rows: list[Row], width: int) -> int:
@@ -158,7 +165,7 @@ def _is_units(cells: list[str]) -> bool:
 
 
 def _is_footer(cells: list[str]) -> bool:
-    return bool(SUMMARY.match(cells[0])) or not any(map(looks_numeric, cells))
+    return bool(SUMMARY.match(cells[0])) or not _has_number(cells)
 
 
 def _is_row_index(name: str, cells: list[str]) -> bool:

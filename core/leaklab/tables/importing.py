@@ -44,7 +44,7 @@ def analyze_table(path: Path, secret: str | None = None) -> Result:
         name = table.names[secret_column]
         raise BadInput(f'{path}: the secret, "{name}", needs two or more values; see --secret')
 
-    leakage = measure_leakage(_labels(secrets, table.names[secret_column]), observations)
+    leakage = measure_leakage(_labels(secrets), observations)
     verdict, reason = judge_imported(leakage)
     if not whole.all():
         first = table.lines[int(np.argmin(whole))]
@@ -97,11 +97,12 @@ def _read_secrets(table: Table, column: int) -> Array:
     if worded <= len(cells) // 100:
         return _numbers(table, column)
     ranks = {name: rank for rank, name in enumerate(names)}
-    return np.array([ranks.get(cell, np.nan) for cell in cells])
+    return np.array([ranks.get(cell, np.nan) for cell in cells], float)
 
 
-def _labels(secrets: Array, name: str) -> Labels:
+def _labels(secrets: Array) -> Labels:
     """The secret's values; and where they are many, its quantiles and its bits as well."""
+    name = "the secret"
     values, classes, counts = np.unique(secrets, return_inverse=True, return_counts=True)
     if len(values) == 2:
         return {name: classes}

@@ -12,6 +12,13 @@ struct SignalAction {
   u64 mask = 0;
 };
 
+struct SignalStack {
+  static constexpr u64 disabled = 2;
+  u64 base = 0;
+  u64 flags = disabled;
+  u64 size = 0;
+};
+
 struct Process {
   int pid = 0;
   int parent = 0; // 0 for a program that the job launched.
@@ -52,6 +59,7 @@ struct Thread {
   u64 blocked_signals = 0;
   u64 pending_signals = 0;
   u64 fault_address = 0;
+  SignalStack signal_stack;
 };
 
 } // namespace leaklab

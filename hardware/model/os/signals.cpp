@@ -8,6 +8,7 @@ namespace {
 
 constexpr u64 handler_default = 0;
 constexpr u64 handler_ignore = 1;
+constexpr u64 action_on_stack = 0x08000000;
 constexpr u64 action_restart = 0x10000000;
 constexpr u64 action_no_defer = 0x40000000;
 constexpr u64 action_reset = 0x80000000;
@@ -58,7 +59,11 @@ void enter_handler(Thread &thread, int signal) {
   frame.registers[0] = hart.pc;
   frame.fcsr = hart.frm << 5 | hart.fflags;
   frame.scf = hart.scf ? 1 : 0;
-  const u64 address = (hart.reg[abi::sp] - sizeof frame) & ~u64{15};
+  const SignalStack &spare = thread.signal_stack;
+  u64 top = hart.reg[abi::sp];
+  if ((action.flags & action_on_stack) != 0 && spare.size != 0 && top - spare.base >= spare.size)
+    top = spare.base + spare.size;
+  const u64 address = (top - sizeof frame) & ~u64{15};
   thread.process->space->write(address, {reinterpret_cast<u8 *>(&frame), sizeof frame});
 
   hart.pc = action.handler & ~u64{1};

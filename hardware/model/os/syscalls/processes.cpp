@@ -127,10 +127,14 @@ i64 rt_sigreturn(Call &call) {
   return static_cast<i64>(call[0]);
 }
 
-// Handlers always run on the thread's own stack.
 i64 sigaltstack(Call &call) {
-  constexpr u64 disabled = 2;
-  return call[1] != 0 ? call.put(call[1], std::array<u64, 3>{0, disabled, 0}) : 0;
+  const SignalStack old = call.thread.signal_stack;
+  if (call[0] != 0) {
+    const auto given = call.get<SignalStack>(call[0]);
+    const bool disables = (given.flags & SignalStack::disabled) != 0;
+    call.thread.signal_stack = disables ? SignalStack{} : SignalStack{given.base, 0, given.size};
+  }
+  return call[1] != 0 ? call.put(call[1], old) : 0;
 }
 
 [[maybe_unused]] const bool registered = register_calls({

@@ -1,0 +1,77 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+
+RUN_PACKAGES := g++ cmake ninja-build python3-venv postgresql redis-server
+TEST_PACKAGES := git chromium clang-format-19 clang-tidy-19 libgtest-dev qemu-user valgrind \
+	gcc-riscv64-linux-gnu libc6-dev-riscv64-cross dpkg-dev pkg-config openssh-client \
+	libssl-dev libbz2-dev
+BENCH_PACKAGES := apache2-bin siege
+
+sources = $(shell find $(1) -type f \( $(foreach e,$(2),-name '*.$(e)' -o) -false \))
+NATIVE := hardware experiments defenses benchmarks tests
+BUILT_IN := pyproject.toml CMakeLists.txt $(shell find hardware experiments defenses)
+C_FLAGS = -std=gnu11 -Iexperiments/include -Idefenses/ghost-thread/include \
+	-Idefenses/ghost-thread/src -isystem $(MBEDTLS)/include
+MBEDTLS = $(shell $(BIN)/python -c \
+	'from leaklab_workers.sources import source_tree; print(source_tree("mbedtls"))')
+TIDY := xargs -P $(shell nproc) -n 1 sh -c
+
+.PHONY: demo install test test-full lint bench format run-packages test-packages unit-build
+
+demo: install
+	@$(BIN)/leaklab demo
+
+install: .venv/installed
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
+
+test-full: lint
+	@scripts/install-packages $(BENCH_PACKAGES)
+	$(BIN)/pytest
+
+lint: unit-build
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	@echo clang-format
+	@clang-format-19 --dry-run --Werror $(call sources,$(NATIVE),c h cpp hpp)
+	@echo clang-tidy
+	@echo $(call sources,$(NATIVE),cpp) | $(TIDY) 'clang-tidy-19 --quiet -p build/tests $$0 2>/dev/null'
+	@echo $(call sources,$(NATIVE),c) | $(TIDY) 'clang-tidy-19 --quiet $$0 -- $(C_FLAGS) 2>/dev/null'
+
+format: .venv/test-tools
+	$(BIN)/ruff format .
+	@clang-format-19 -i $(call sources,$(NATIVE),c h cpp hpp)
+
+bench: install
+	$(BIN)/python -m benchmarks.experiment
+
+# The model's unit tests, and a model that has the defences' broken twins too.
+unit-build: .venv/test-tools
+	@cmake -S . -B build/tests -G Ninja -DCMAKE_BUILD_TYPE=Release -DLEAKLAB_TESTS=ON >/dev/null
+	cmake --build build/tests
+
+run-packages:
+	@scripts/install-packages $(RUN_PACKAGES)
+
+test-packages: run-packages
+	@scripts/install-packages $(TEST_PACKAGES)
+
+$(BIN)/pip: | run-packages
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"leaklab needs Python 3.11 or later; name one, as in: make demo PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: $(BUILT_IN) constraints.txt | $(BIN)/pip run-packages
+	@echo "Installing leaklab and its Python dependencies into .venv, and building the model"
+	@$(PIP) scikit-build-core
+	@$(PIP) --no-build-isolation --config-settings build-dir=build/wheel --editable .
+	@touch $@
+
+.venv/test-tools: pyproject.toml constraints.txt | .venv/installed test-packages
+	@echo "Installing the linters and test tools into .venv"
+	@$(PIP) --no-build-isolation --config-settings build-dir=build/wheel --editable '.[test]'
+	@touch $@

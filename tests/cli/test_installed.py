@@ -1,0 +1,60 @@
+"""Installed outside the checkout, `leaklab run` does the main job, with the checkout's digest."""
+
+import os
+import shutil
+import site
+import subprocess
+import sys
+import venv
+
+import pytest
+
+from helpers import ROOT, leaklab, results_of
+
+SPEC = ROOT / "experiments" / "studies" / "fase.yaml"
+
+
+def call(*command, **options):
+    subprocess.run(list(map(str, command)), check=True, **options)
+
+
+def from_a_wheel(folder, python):
+    """It borrows the checkout's dependencies and compiled objects, which keeps it quick."""
+    build = ["--no-build-isolation", "--config-settings", f"build-dir={ROOT}/build/wheel"]
+    call(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", *build, "-w", folder, ROOT)
+    call(python, "-m", "pip", "install", "-q", "--no-deps", *folder.glob("leaklab-*.whl"))
+    (packages,) = python.parent.parent.glob("lib/python*/site-packages")
+    (packages / "dependencies.pth").write_text(site.getsitepackages()[0])
+
+
+def from_a_git_url(_folder, python):
+    call(python, "-m", "pip", "install", "-q", f"git+file://{ROOT}")
+
+
+@pytest.mark.parametrize(
+    "install", [from_a_wheel, pytest.param(from_a_git_url, marks=pytest.mark.slow)]
+)
+def test_the_main_job_needs_no_checkout_and_no_server(install, tmp_path):
+    venv.create(tmp_path / "env", with_pip=True)
+    python = tmp_path / "env" / "bin" / "python"
+    install(tmp_path, python)
+    shutil.copy(SPEC, tmp_path)
+    options = {
+        "cwd": tmp_path,
+        "env": os.environ | {"PATH": ""},
+        "capture_output": True,
+        "text": True,
+    }
+
+    where = subprocess.run(
+        [python, "-c", "import leaklab_workers as w; print(w.__file__)"], **options
+    )
+    assert where.stdout.startswith(str(tmp_path))
+    command = [python.with_name("leaklab"), "run", SPEC.name, "--json", "--out", "out"]
+    (result,) = results_of(subprocess.run(command, **options))
+    assert (result["verdict"], result["control"]["key"]["correct_bits_mean"]) == (
+        "no-leak-detected",
+        64,
+    )
+    assert result["digest"] == results_of(leaklab("run", SPEC, "--json"))[0]["digest"]
+    assert (tmp_path / "out" / "report.html").stat().st_size > 1_000_000

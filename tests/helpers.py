@@ -1,0 +1,98 @@
+"""What many tests need: the command, guest programs, and runs."""
+
+import collections
+import contextlib
+import functools
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from leaklab.catalogue.entry import Sources
+from leaklab.spec import resolve_spec
+from leaklab_workers import toolchain
+from leaklab_workers.run import run_spec
+
+ROOT = Path(__file__).parent.parent
+INPUTS = ROOT / "tests" / "inputs"
+LEAKLAB = Path(sys.executable).with_name("leaklab")
+QUICK = {"attack": "prime-probe-l1", "victim": "one-line", "samples": 100, "keys": 2, "repeats": 2}
+
+
+def leaklab(*arguments, text=True, **options):
+    done = subprocess.run(
+        [LEAKLAB, *map(str, arguments)], capture_output=True, text=text, **options
+    )
+    assert "Traceback" not in str(done.stderr), done.stderr
+    return done
+
+
+def results_of(done, status=0):
+    assert done.returncode == status, done.stderr
+    return json.loads(done.stdout)["results"]
+
+
+def write_spec(folder, spec):
+    path = folder / "spec.json"
+    path.write_text(json.dumps(spec))
+    return path
+
+
+def run(**spec):
+    return run_spec(resolve_spec(spec)).result
+
+
+@functools.cache
+def guest(source, architecture="riscv64"):
+    """A C file of the repository, built with musl."""
+    return toolchain.build(Sources((str(ROOT / source),)), architecture)
+
+
+def glibc_guest(source, folder, *flags):
+    program = folder / Path(source).stem
+    include = f"-I{ROOT}/experiments/include"
+    command = ["riscv64-linux-gnu-gcc", "-O2", include, ROOT / source, "-o", program, "-lm"]
+    subprocess.run([*command, *(flags or ["-static"])], check=True)
+    return program
+
+
+def qemu(program, *arguments, flags=(), **options):
+    command = ["qemu-riscv64", *flags, program, *arguments]
+    return subprocess.run(command, capture_output=True, **options)
+
+
+def built_for_tests(name):
+    path = ROOT / "build" / "tests" / "tests" / "model" / name
+    assert path.exists(), "run `make unit-build` first"
+    return path
+
+
+def until(condition, seconds=120):
+    """The condition's first true value. The limit is only there to end a test that has failed."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return value
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+def descendants(pid):
+    """Each one's command line, by its id."""
+    children, found = collections.defaultdict(dict), {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            parent = int((folder / "stat").read_text().rpartition(") ")[2].split()[1])
+            children[parent][int(folder.name)] = (folder / "cmdline").read_text().replace("\0", " ")
+    waiting = [pid]
+    while waiting:
+        found |= (more := children[waiting.pop()])
+        waiting += more
+    return found

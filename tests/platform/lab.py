@@ -1,0 +1,55 @@
+"""A real `leaklab up`, with its own PostgreSQL and Redis."""
+
+import json
+import os
+import signal
+import subprocess
+
+import httpx
+
+from helpers import LEAKLAB, descendants, leaklab, until
+from leaklab_backend.settings import DATABASE_URL, REDIS_URL
+
+LONG = {"attack": "prime-probe-l1", "victim": "one-line", "samples": 4_000_000, "keys": 1}
+
+
+class Lab:
+    def __init__(self, data, workers=1, **environment):
+        self.data = data
+        inherited = {k: v for k, v in os.environ.items() if k not in (DATABASE_URL, REDIS_URL)}
+        command = [LEAKLAB, "up", "--data", data, "--port", "0", "--workers", str(workers)]
+        self.process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, env=inherited | environment
+        )
+        self.url = self.process.stdout.readline().removeprefix("Dashboard:").strip()
+        assert self.url, "it did not start"
+        self.token = (data / "token").read_text().strip()
+        self.addresses = json.loads((data / "addresses.json").read_text())
+        headers = {"Authorization": f"Bearer {self.token}"}
+        self.http = httpx.Client(base_url=self.url, headers=headers, trust_env=False, timeout=60)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.send_signal(signal.SIGTERM)
+        self.process.wait(120)
+
+    def command(self, *arguments, **environment):
+        access = {"LEAKLAB_URL": self.url, "LEAKLAB_TOKEN": self.token}
+        return leaklab(*arguments, env=os.environ | access | environment)
+
+    def submit(self, spec):
+        response = self.http.post("/api/v1/studies", json=spec)
+        assert response.status_code == 202, response.text
+        return response.json()["runs"][0]["id"]
+
+    def run(self, run_id):
+        return self.http.get(f"/api/v1/runs/{run_id}").json()
+
+    def ended(self, run_id):
+        until(lambda: self.run(run_id)["state"] not in ("queued", "running"))
+        return self.run(run_id)
+
+    def processes(self, word):
+        return [pid for pid, command in descendants(self.process.pid).items() if word in command]
