@@ -14,6 +14,7 @@ from kombu.exceptions import OperationalError as BrokerError
 from sqlalchemy import func, select
 from sqlalchemy.exc import SQLAlchemyError
 
+from leaklab.errors import BadInput
 from leaklab.spec import Study, resolve_spec
 from leaklab_backend.settings import Settings
 from leaklab_backend.store import leases, runs
@@ -55,6 +56,9 @@ class Scheduler:
         self._celery = make_celery(settings)
 
     def submit(self, study: Study, idempotency_key: str | None = None) -> list[Run]:
+        for spec in study.specs:
+            if spec.runs_foreign_code:
+                raise BadInput(f"the queue runs uploads on simulators only, not on {spec.target}")
         with self.database.begin() as session:
             added = runs.add_study(session, study, idempotency_key)
         self._wake(Counter(run.target for run in added if run.state == "queued"))

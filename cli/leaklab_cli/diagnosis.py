@@ -10,6 +10,8 @@ from leaklab.paths import cache_folder
 from leaklab_cli.supervisor import postgres, redis
 from leaklab_workers import toolchain
 from leaklab_workers.targets import model
+from leaklab_workers.targets.host import facts
+from leaklab_workers.targets.host.shell import Shell
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ def diagnose() -> list[Finding]:
         _look("run", "cache folder", _cache, essential=True),
         _look("up", "PostgreSQL", postgres.binaries),
         _look("up", "Redis", redis.executable),
+        _look("target: host", "Linux on x86-64 or arm64", _host),
+        _look("mbedtls-aes", "dpkg-source", lambda: _on_path("dpkg-source", "dpkg-dev")),
         _look("check", "Valgrind", lambda: _on_path("valgrind", "valgrind")),
     ]
 
@@ -43,6 +47,11 @@ def _compiler() -> str:
     toolchain.zig().stat()
     cold = "" if toolchain.is_warm("riscv64") else "; its first use takes about a minute"
     return toolchain.compiler_version() + cold
+
+
+def _host() -> str:
+    found = facts.gather(Shell.from_environment())
+    return f"{found.described['cpu']}, {found.cores} cores"
 
 
 def _cache() -> str:

@@ -12,6 +12,7 @@ from leaklab_cli.commands import (
     check,
     demo,
     doctor,
+    plan,
     rerun,
     run,
     sim,
@@ -32,6 +33,7 @@ app.command()(rerun.rerun)
 app.command()(analyze.analyze)
 app.command(context_settings=WRAPS_A_PROGRAM)(sim.sim)
 app.command(context_settings=WRAPS_A_PROGRAM)(check.check)
+app.command()(plan.plan)
 app.command("list")(catalogue.list_catalogue)
 app.command()(doctor.doctor)
 app.command()(demo.demo)

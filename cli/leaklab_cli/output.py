@@ -67,6 +67,10 @@ def print_table(results: Sequence[Result]) -> None:
     out.print()
     for result in results:
         out.print(f"{result.name}: {result.reason}", soft_wrap=True)
+        if "window" in (result.spec.get("attack") or {}):
+            out.print(f"  On {wording.place(result)}.", soft_wrap=True)
+        for prediction in result.predictions:
+            out.print(f"  {wording.prediction(prediction)}", soft_wrap=True)
 
 
 def report(

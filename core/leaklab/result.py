@@ -69,6 +69,14 @@ class Expectation(BaseModel):
     failures: list[str]
 
 
+class Prediction(BaseModel):
+    """A paper's formula beside what was measured. No verdict comes from it."""
+
+    name: str
+    predicted: float | None  # None if it is too large for a number.
+    measured: float | None
+
+
 class Result(BaseModel):
     format: int = FORMAT
     spec: dict[str, Any]
@@ -80,6 +88,7 @@ class Result(BaseModel):
     reference: Arm | None = None  # The known-leaky victim, where it was needed.
     overhead: Overhead | None = None
     expect: Expectation | None = None
+    predictions: list[Prediction] = []
     digest: str
     provenance: dict[str, Any]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from leaklab.result import Arm, Leakage, Result
+from leaklab.result import Arm, Leakage, Prediction, Result
 
 NOTHING = "-"
 
@@ -26,8 +26,24 @@ def overhead(result: Result) -> str:
 
 
 def place(result: Result) -> str:
-    machine = result.spec.get("machine")
-    return f"the {result.spec['target']}" + (f" of {machine['preset']}" if machine else "")
+    """Where it ran, with the settings on which a verdict most depends."""
+    machine, attack = result.spec.get("machine"), result.spec.get("attack") or {}
+    parts = [f"the {result.spec['target']}" + (f" of {machine['preset']}" if machine else "")]
+    if host := result.provenance.get("host"):
+        parts[0] += f" ({host['cpu']}, Linux {host['kernel']})"
+    if "window" in attack:
+        parts.append("from the victim's core" if attack["same_core"] else "from another core")
+        parts.append(f"with a window of {attack['window']:,} cycles" if attack["window"] else "synchronously")
+        if machine and machine["llc"] and not attack["same_core"]:
+            varies = machine["memory"]["snoop_latency"]
+            parts.append("with LLC latency by coherence state" if varies else "with one LLC-hit latency")
+    return ", ".join(parts)
+
+
+def prediction(found: Prediction) -> str:
+    predicted = f"{found.predicted:.3g}" if found.predicted else "over 1e300"
+    measured = f"measured {found.measured:.3g}" if found.measured else "not reached in this run"
+    return f"{found.name}: predicted {predicted}, {measured}."
 
 
 def _strongest(found: Leakage) -> str:

@@ -9,7 +9,7 @@ from leaklab.errors import BadInput
 from leaklab.files import Files
 from leaklab.spec import Study, parse_study
 
-FIELDS = ("name", "machine", "seed")
+FIELDS = ("name", "target", "machine", "seed")
 ATTACK_FIELDS = ("victim", "samples", "keys")
 
 

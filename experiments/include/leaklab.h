@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define LEAKLAB_LINE 64
@@ -85,6 +86,24 @@ LEAKLAB_INLINE void leaklab_region_end(void) { prctl(PR_TASK_PERF_EVENTS_DISABLE
 __attribute__((noreturn, unused)) static void leaklab_fail(const char *why) {
   fprintf(stderr, "%s\n", why);
   exit(1);
+}
+
+#define LEAKLAB_MOST_CORES 1024
+
+/* The number of the nth core that this thread may use; -1 if it has fewer. */
+__attribute__((unused)) static int leaklab_allowed_core(uint64_t n) {
+  uint64_t mask[LEAKLAB_MOST_CORES / 64] = {0};
+  syscall(SYS_sched_getaffinity, 0, sizeof mask, mask);
+  for (int core = 0; core < LEAKLAB_MOST_CORES; core++)
+    if ((mask[core / 64] >> core % 64 & 1) != 0 && n-- == 0) return core;
+  return -1;
+}
+
+/* Holds this thread, and what it starts from now on, to one core. */
+__attribute__((unused)) static void leaklab_pin(int core) {
+  uint64_t mask[LEAKLAB_MOST_CORES / 64] = {0};
+  if (core >= 0) mask[core / 64] = (uint64_t)1 << core % 64;
+  if (syscall(SYS_sched_setaffinity, 0, sizeof mask, mask) != 0) leaklab_fail("cannot pin to a core");
 }
 
 /* The number in the argument NAME=NUMBER, or `otherwise`. */

@@ -26,6 +26,7 @@ LEAKLAB_INLINE struct leaklab_client leaklab_connect(char **argv) {
                                         leaklab_option(argv, "shares_core", 1) != 0,
                                         leaklab_option(argv, "input_bytes", 0),
                                         leaklab_option(argv, "samples", 1)};
+  leaklab_pin(leaklab_allowed_core(client.shares_core ? 0 : 1));
   leaklab_await(client.box, LEAKLAB_CLIENT_SIDE, client.shares_core);
   client.box->operations = (uint32_t)leaklab_option(argv, "operations", 1);
   return client;

@@ -6,20 +6,7 @@
 #define LEAKLAB_VICTIM_H
 
 #include "leaklab_mailbox.h"
-
-/* leaklab reads the first five fields from the ELF, so their order is part of the format. */
-struct leaklab_victim {
-  uint64_t secret_bytes;
-  uint64_t input_bytes;
-  uint64_t output_bytes;
-  const void *table; /* Constant data that an attacker can map, as in a shared library; or null. */
-  uint64_t table_bytes;
-  void (*set_secret)(const uint8_t *secret);
-  void (*operate)(const uint8_t *input, uint8_t *output);
-};
-
-/* A software defence that is linked into the victim defines this. */
-__attribute__((weak)) void leaklab_protect(const struct leaklab_victim *victim, char **argv);
+#include "leaklab_victim_layout.h"
 
 static void leaklab_parse_hex(const char *text, uint8_t *bytes, size_t size) {
   if (strlen(text) != 2 * size || strspn(text, "0123456789abcdefABCDEF") != 2 * size) {
@@ -60,6 +47,7 @@ LEAKLAB_INLINE void leaklab_serve(const struct leaklab_victim *victim, char **ar
   const int marks = leaklab_has_critical();
   const int operation_is_critical = leaklab_option(argv, "only_secret_is_critical", 0) == 0;
   if (leaklab_protect) leaklab_protect(victim, argv);
+  leaklab_pin(leaklab_allowed_core(0));
 
   for (int has_secret = 0;; has_secret = !fresh) {
     leaklab_hand_over(box, LEAKLAB_CLIENT_SIDE);

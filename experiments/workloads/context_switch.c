@@ -33,6 +33,7 @@ int main(int argc, char **argv) {
   const size_t words = leaklab_option(argv, "working_set", 0) / sizeof(uint32_t);
   const uint64_t laps = 1 + (leaklab_option(argv, "switches", 100) + processes - 1) / processes;
 
+  leaklab_pin(leaklab_allowed_core(0));
   int ends[2];
   if (pipe(ends) != 0) leaklab_fail("cannot make a pipe");
   const int first = ends[1];

@@ -40,6 +40,8 @@ class AttackArm:
     ) -> None:
         spec = bench.spec
         assert spec.attack and spec.samples and spec.keys
+        if not spec.attack.shares_core() and bench.target.cores < 2:
+            raise RunFailed("the attacker needs a core of its own, and there is only one")
         self.name = name
         self._bench = bench
         self._attack = spec.attack
@@ -49,10 +51,12 @@ class AttackArm:
         linked = sum((defense.linked_into_victim for defense in defenses), Sources())
         source = victim.program if isinstance(victim, ProgramVictim) else victim.sources + linked
         self._victim_elf = bench.program(f"{name} victim", source)
-        self._layout = victim_layout(self._victim_elf)
-        self._channel = spec.attack.channel(spec.machine, self._layout)
+        self.layout = victim_layout(self._victim_elf)
+        for defense in defenses:
+            defense.check(self.layout)
+        self._channel = spec.attack.channel(bench.target.l1d, self.layout)
         self._seeds = [Seed(spec.seed, "key", index) for index in range(spec.keys)]
-        self._trials = [victim.trial(self._layout, seed, spec.samples) for seed in self._seeds]
+        self._trials = [victim.trial(self.layout, seed, spec.samples) for seed in self._seeds]
         record_bytes = self._channel.features * np.dtype(spec.attack.record_type).itemsize
         self.output_bytes = 2 * CALIBRATION_BYTES + spec.samples * record_bytes
 
@@ -66,7 +70,7 @@ class AttackArm:
     def cost_job(self, repeat: int) -> Job:
         """The same victim in the same place, serving an honest client."""
         seed = Seed(self._bench.spec.seed, "cost", repeat)
-        trial = self._victim.trial(self._layout, seed, 1 + COST_REQUESTS)
+        trial = self._victim.trial(self.layout, seed, 1 + COST_REQUESTS)
         arguments = {"operations": self._bench.spec.operations_per_request}
         elf = self._bench.program("client", HONEST_CLIENT)
         return self._job("client", elf, arguments, trial, seed)
@@ -74,7 +78,7 @@ class AttackArm:
     def _job(self, name: str, elf: bytes, arguments: Arguments, trial: Trial, seed: Seed) -> Job:
         shares_core = self._attack.shares_core()
         common = {"shares_core": int(shares_core)}
-        public = {"samples": len(trial.inputs), "input_bytes": self._layout.input_bytes}
+        public = {"samples": len(trial.inputs), "input_bytes": self.layout.input_bytes}
         private = {"serve": 1, "fresh_secrets": int(len(trial.secrets) == len(trial.inputs))}
         for defense in self._defenses:
             private |= defense.victim_arguments()
@@ -89,7 +93,6 @@ class AttackArm:
             elf,
             _words(common | public | arguments),
             {"mailbox": MAILBOX, "inputs": trial.inputs.tobytes(), "victim": self._victim_elf},
-            core=0 if shares_core else 1,
         )
         return Job([victim, client], self._defenses, seed.child("machine").number())
 
@@ -118,7 +121,9 @@ class AttackArm:
         arm = Arm(
             leakage=measure_leakage(labels, pooled), counters=counters, calibration=calibration
         )
-        view = make_view(labels, pooled, attack.feature, attack.unit)
+        clock = self._bench.target.clock
+        view = make_view(labels, pooled, attack.feature, attack.unit or clock)
+        view.clock = clock
         if self._victim.has_first_round_tables:
             lines = self._channel.feature_of_table_line[:64]
             runs = [

@@ -10,20 +10,20 @@ from leaklab.errors import Cancelled
 from leaklab.files import Files, reference_to
 from leaklab.spec import Spec
 from leaklab_workers import toolchain
-from leaklab_workers.targets import connect
-from leaklab_workers.targets.protocol import Job, Outcome
+from leaklab_workers.targets.protocol import Job, Outcome, Target
 
 # Gets the stage and the share of it that is done, often, from any thread. To stop the run, raise.
 Progress = Callable[[str, float], None]
 
 
 class Bench:
-    def __init__(self, spec: Spec, files: Files, progress: Progress, jobs: int | None) -> None:
+    def __init__(self, spec: Spec, target: Target, files: Files, progress: Progress, jobs: int | None) -> None:
         self.spec = spec
-        self.target = connect(spec)
+        self.target = target
         self.progress = progress
         self.used: dict[str, bytes] = {}  # Every program and input, by reference.
         self.programs: dict[str, str] = {}  # The programs' references, by role.
+        self.table_lines = 0  # Of the spec's victim.
         self._files = files
         self._jobs = (jobs or len(os.sched_getaffinity(0))) if self.target.parallel else 1
 
@@ -35,9 +35,7 @@ class Bench:
     def program(self, role: str, source: Sources | str) -> bytes:
         """Builds leaklab's own sources, or takes a user's ELF by its reference."""
         if isinstance(source, Sources):
-            stage = "building the programs"
-            if not toolchain.is_warm(self.target.architecture):
-                stage = "building the C library (once; about a minute)"
+            stage = toolchain.stage(self.target.architecture)
             built = toolchain.build(
                 source, self.target.architecture, lambda _: self.progress(stage, 0)
             ).read_bytes()

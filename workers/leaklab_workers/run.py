@@ -13,6 +13,7 @@ from leaklab.catalogue.workloads import ProgramWorkload, Workload
 from leaklab.errors import RunFailed
 from leaklab.expect import evaluate
 from leaklab.files import Files
+from leaklab.predictions import predictions
 from leaklab.record import Record, base_provenance, digest_of
 from leaklab.result import Arm, Overhead, Result, Verdict, Views
 from leaklab.seeds import Seed
@@ -20,6 +21,7 @@ from leaklab.spec import Spec
 from leaklab_workers import toolchain
 from leaklab_workers.arms import AttackArm
 from leaklab_workers.bench import Bench, Progress
+from leaklab_workers.targets import connect
 from leaklab_workers.targets.protocol import Job, Program
 
 
@@ -47,8 +49,9 @@ def run_spec(
     """Runs a resolved spec. `jobs`, by default one for each core, changes no result."""
     started = time.monotonic()
     try:
-        bench = Bench(spec, files or Files(), progress, jobs)
-        found = _benchmark(bench, spec.workload) if spec.workload else _attack(bench)
+        with connect(spec, lambda stage: progress(stage, 0)) as target:
+            bench = Bench(spec, target, files or Files(), progress, jobs)
+            found = _benchmark(bench, spec.workload) if spec.workload else _attack(bench)
     except OSError as error:
         raise RunFailed(f"{error.filename or 'the run failed'}: {error.strerror}") from error
     result = Result(
@@ -69,6 +72,7 @@ def run_spec(
             "seconds": round(time.monotonic() - started, 3),
         },
     )
+    result.predictions = predictions(spec, result, bench.table_lines)
     if spec.expect:
         result.expect = evaluate(spec.expect, result)
     return Record(result, found.views, found.arrays, bench.used)
@@ -78,6 +82,7 @@ def _attack(bench: Bench) -> Findings:
     spec, found = bench.spec, Findings()
     assert spec.attack and spec.victim
     arms = [AttackArm("measured", bench, spec.victim, spec.defenses)]
+    bench.table_lines = arms[0].layout.table_lines
     if spec.defenses:
         arms.append(AttackArm("control", bench, spec.victim, []))
     _observe(bench, "attacking", arms, found)
@@ -85,6 +90,8 @@ def _attack(bench: Bench) -> Findings:
 
     if spec.defenses:
         found.verdict, found.reason = judge(measured, found.arms["control"], "the control")
+        if found.verdict == "leak" and (remark := bench.target.remark(spec.attack.shares_core())):
+            found.reason = f"{found.reason.removesuffix('.')}; {remark}."
         jobs = [arm.cost_job(repeat) for repeat in range(spec.repeats) for arm in arms]
         outputs = [outcome.output for outcome in bench.execute("measuring the cost", jobs)]
         if any(len(output) != 8 for output in outputs):
@@ -121,7 +128,7 @@ def _benchmark(bench: Bench, workload: Workload) -> Findings:
     source = workload.program if isinstance(workload, ProgramWorkload) else workload.sources
     inputs = {name: bench.file(file) for name, file in workload.input_files().items()}
     elf = bench.program("workload", source)
-    program = Program(workload.name, elf, workload.arguments(), inputs, pinned=workload.pinned)
+    program = Program(workload.name, elf, workload.arguments(), inputs)
     arms = {"measured": spec.defenses}
     if spec.defenses:
         arms["control"] = []

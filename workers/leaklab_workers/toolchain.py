@@ -14,6 +14,7 @@ from leaklab.catalogue.entry import Sources
 from leaklab.errors import RunFailed
 from leaklab.paths import cache_folder, data_folder
 from leaklab_workers.child import GIB, run_child
+from leaklab_workers.sources import source_tree
 
 COMMON_INCLUDES = "experiments/include"
 # No debug information and no symbols: they would hold this machine's paths, and so change hashes.
@@ -34,16 +35,22 @@ def is_warm(architecture: str) -> bool:
     return any(_programs(architecture).glob("*.elf"))
 
 
+def stage(architecture: str) -> str:
+    """What to tell a user who waits for a build."""
+    if is_warm(architecture):
+        return "building the programs"
+    return "building the C library (once; about a minute)"
+
+
 def build(sources: Sources, architecture: str, poll: Callable[[int], None] | None = None) -> Path:
     """A static Linux program, which is built only if these very sources never were."""
     root = data_folder()
     files = [path for pattern in sources.files for path in _matches(root, pattern)]
     includes = [root / folder for folder in (COMMON_INCLUDES, *sources.includes)]
+    includes += [source_tree(package) / folder for package, folder in sources.libraries]
     fingerprint = hashlib.sha256(repr((compiler_version(), FLAGS, sources)).encode())
-    for path in files:
-        fingerprint.update(path.read_bytes())
-    for folder in sorted({*includes, *(path.parent for path in files)}):
-        fingerprint.update(_headers_digest(folder))
+    for folder in [*includes, *(path.parent for path in files)]:
+        fingerprint.update(_folder_digest(folder))
     program = _programs(architecture) / f"{files[0].stem}-{fingerprint.hexdigest()[:20]}.elf"
     if program.exists():
         return program
@@ -87,5 +94,7 @@ def _zig_caches() -> dict[str, str]:
 
 
 @functools.cache
-def _headers_digest(folder: Path) -> bytes:
-    return hashlib.sha256(b"".join(p.read_bytes() for p in sorted(folder.rglob("*.h")))).digest()
+def _folder_digest(folder: Path) -> bytes:
+    """Of the C files too, because a victim may include a library's."""
+    paths = sorted(folder.rglob("*.[ch]"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from leaklab.errors import BadInput
 from leaklab_cli.options import Jobs, Json
 
 
@@ -11,6 +12,7 @@ def rerun(
     bundle: Annotated[Path, typer.Argument(help="A folder from `run --out`, or an archive.")],
     as_json: Json = False,
     jobs: Jobs = None,
+    trust: Annotated[bool, typer.Option("--trust", help="Let its programs run on a host.")] = False,
 ) -> None:
     """Run a bundle again, and say whether it reproduced."""
     from leaklab.bundle import read_bundle
@@ -23,6 +25,8 @@ def rerun(
     records = read_bundle(bundle)
     files = Files(fetch=records[0].files.get)
     specs = [resolve_spec(record.result.spec, files) for record in records]
+    if not trust and any(spec.runs_foreign_code for spec in specs):
+        raise BadInput(f"{bundle} would run its own program on a host; --trust allows that")
     results, found = [], []
     for spec, record in zip(specs, records, strict=True):
         with progress_bar(spec.name) as progress:

@@ -53,7 +53,7 @@ def sim(
         raise BadInput(f"cannot write {stats}: expected a file in a folder that exists")
 
     files = {str(path): read_bytes(path) for path in inputs or []}
-    guest = Program(str(program), read_bytes(program), arguments or [], files, pinned=False)
+    guest = Program(str(program), read_bytes(program), arguments or [], files)
     report = model.simulate(
         Job([guest], defenses, seed), inherit_streams=True, cycle_limit=max_cycles
     )

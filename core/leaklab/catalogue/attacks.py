@@ -9,10 +9,16 @@ from leaklab.analysis.arrays import Array
 from leaklab.catalogue.entry import Arguments, Entry, Sources, by_name
 from leaklab.catalogue.victims import OneLine, Victim
 from leaklab.elf import VictimLayout
-from leaklab.errors import BadInput
+from leaklab.errors import BadInput, RunFailed
 from leaklab.machine import Machine
 from leaklab.result import Calibration
 from leaklab.values import Count
+
+
+@dataclass(frozen=True)
+class Geometry:
+    sets: int
+    ways: int
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Attack(Entry):
     reference_victim: ClassVar[type[Victim]] = OneLine
     record_type: ClassVar[str]
     feature: ClassVar[str]
-    unit: ClassVar[str]
+    unit: ClassVar[str | None]  # None for what the target's timer counts.
 
     def settled(self, machine: Machine | None) -> Self:
         """With the options filled in whose defaults depend on the machine."""
@@ -41,7 +47,7 @@ class Attack(Entry):
         return True
 
     @abstractmethod
-    def channel(self, machine: Machine | None, victim: VictimLayout) -> Channel: ...
+    def channel(self, l1d: Geometry | None, victim: VictimLayout) -> Channel: ...
 
     @abstractmethod
     def activity(self, observations: Array, calibration: Calibration) -> Array:
@@ -58,12 +64,11 @@ class PrimeProbeL1(Attack):
     unit = "misses"
     name: str = "prime-probe-l1"
 
-    def channel(self, machine: Machine | None, victim: VictimLayout) -> Channel:
-        if machine is None:
-            raise BadInput(f"{self.name} needs the L1D's geometry, so it runs on simulators only")
-        sets = machine.l1d.sets
+    def channel(self, l1d: Geometry | None, victim: VictimLayout) -> Channel:
+        if l1d is None:
+            raise RunFailed(f"{self.name} needs the L1D's geometry, which the target does not give")
         lines = victim.table_line + np.arange(victim.table_lines)
-        return Channel({"sets": sets, "ways": machine.l1d.ways}, sets, lines % sets)
+        return Channel({"sets": l1d.sets, "ways": l1d.ways}, l1d.sets, lines % l1d.sets)
 
     def activity(self, observations: Array, calibration: Calibration) -> Array:
         return observations
@@ -76,12 +81,13 @@ class FlushReload(Attack):
     default_samples = 2000
     record_type = "<u2"
     feature = "table line"
-    unit = "cycles"
+    unit = None
     refill_window: ClassVar[int] = 100_000
     most_lines: ClassVar[int] = 1024
     name: str = "flush-reload"
     same_core: bool | None = None
-    """Whether the attacker runs on the victim's core. By default, only if there is no other."""
+    """Whether the attacker runs on the victim's core. By default it does on a host, and on a
+    machine with one core."""
     window: Annotated[Count, Field(ge=0, le=10**8)] | None = None
     """Cycles from the flush to the measurement; 0 measures as soon as the victim answers. By
     default 100,000 from another core, and 0 on the victim's."""
@@ -100,7 +106,7 @@ class FlushReload(Attack):
     def shares_core(self) -> bool:
         return bool(self.same_core)
 
-    def channel(self, machine: Machine | None, victim: VictimLayout) -> Channel:
+    def channel(self, l1d: Geometry | None, victim: VictimLayout) -> Channel:
         if victim.table_offset is None or victim.table_lines > self.most_lines:
             raise BadInput(f"{self.name} needs a victim with a constant `.table` of up to 64 KiB")
         lines = victim.table_lines
@@ -112,4 +118,10 @@ class FlushReload(Attack):
         return np.asarray(slow == (calibration.hit > calibration.miss), np.uint8)
 
 
-ATTACKS = by_name(PrimeProbeL1, FlushReload)
+class FlushFlush(FlushReload):
+    summary = "Flush+Flush on the victim's table: it times the flush, and loads nothing"
+    sources = Sources(("experiments/attacks/flush_flush.c",))
+    name: str = "flush-flush"
+
+
+ATTACKS = by_name(PrimeProbeL1, FlushReload, FlushFlush)

@@ -19,9 +19,10 @@ class Sources:
 
     files: tuple[str, ...] = ()
     includes: tuple[str, ...] = ()
+    libraries: tuple[tuple[str, str], ...] = ()  # A source package, and a folder in it to include.
 
     def __add__(self, other: "Sources") -> "Sources":
-        return Sources(self.files + other.files, self.includes + other.includes)
+        return Sources(self.files + other.files, self.includes + other.includes, self.libraries + other.libraries)
 
 
 T = TypeVar("T", bound=Entry)

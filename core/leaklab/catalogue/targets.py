@@ -10,8 +10,11 @@ class TargetEntry:
     summary: str
     evidence: Evidence
     architectures: tuple[str, ...]
+    # Its programs reach nothing of the machine that runs them, and a spec describes its machine.
+    simulated: bool
 
 
 TARGETS = {
-    "model": TargetEntry("leaklab's own RV64GC simulator", "simulated", ("riscv64",)),
+    "model": TargetEntry("leaklab's own RV64GC simulator", "simulated", ("riscv64",), True),
+    "host": TargetEntry("This machine, or the one in LEAKLAB_HOST over SSH", "hardware", ("x86_64", "aarch64"), False),
 }

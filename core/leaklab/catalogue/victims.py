@@ -67,6 +67,16 @@ class AesTtable(Victim):
         return Trial(key, plaintexts, aes.labels(plaintexts, key[0]))
 
 
+class MbedtlsAes(AesTtable):
+    summary = "Mbed TLS's table AES-128, built from the distribution's source package"
+    sources = Sources(
+        ("experiments/victims/mbedtls_aes.c",),
+        ("experiments/victims",),
+        (("mbedtls", "include"), ("mbedtls", "library")),
+    )
+    name: str = "mbedtls-aes"
+
+
 class FixedAgainstRandom(Victim):
     """A coin gives each sample the fixed secret or a fresh one; the public input never changes."""
 
@@ -92,4 +102,4 @@ class ProgramVictim(FixedAgainstRandom):
     """Its path, relative to the spec, or the hash of an upload."""
 
 
-VICTIMS = by_name(OneLine, AesTtable, ChaCha20, ProgramVictim)
+VICTIMS = by_name(OneLine, AesTtable, MbedtlsAes, ChaCha20, ProgramVictim)

@@ -16,7 +16,6 @@ HONEST_CLIENT = Sources(("experiments/workloads/client.c",))
 
 class Workload(Entry):
     sources: ClassVar[Sources]
-    pinned: ClassVar[bool] = False  # To one core, with all its children.
 
     @abstractmethod
     def arguments(self) -> list[str]: ...
@@ -32,7 +31,6 @@ class Workload(Entry):
 class ContextSwitch(Workload):
     summary = "A ring of processes that pass a token, each summing its own array (FaSe, Table 1)"
     sources = Sources(("experiments/workloads/context_switch.c",))
-    pinned = True
     name: str = "context-switch"
     processes: Annotated[Count, Field(ge=2, le=256)] = 4
     """Members of the ring."""

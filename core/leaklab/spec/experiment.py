@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, SerializeAsAny
 
-from leaklab.catalogue.attacks import ATTACKS, Attack
+from leaklab.catalogue.attacks import ATTACKS, Attack, Geometry
 from leaklab.catalogue.defenses import DEFENSES, Defense
 from leaklab.catalogue.machines import MACHINES
 from leaklab.catalogue.targets import TARGETS
@@ -64,6 +64,12 @@ class Spec(Section):
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 
+    @property
+    def runs_foreign_code(self) -> bool:
+        """Whether a user's program would run unconfined, with the rights of whoever runs this."""
+        own = isinstance(self.victim, ProgramVictim) or isinstance(self.workload, ProgramWorkload)
+        return own and not TARGETS[self.target].simulated
+
     def brief(self) -> dict[str, Any]:
         """Resolves to the same spec, without what the machine's preset gives."""
         data = self.as_json()
@@ -87,12 +93,12 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
             if key in data:
                 raise Problem((key,), f"a benchmark takes no {key}; remove it, or the workload")
         data["workload"] = choose("workload", data["workload"], WORKLOADS, ("workload",), files)
-        data["machine"] = resolve_machine(data.get("machine"), DEFAULT_MACHINE)
+        data["machine"] = _machine_of(data, DEFAULT_MACHINE)
         title = data["workload"].name
     elif "attack" in data and "victim" in data:
         attack = choose("attack", data["attack"], ATTACKS, ("attack",), files)
         data["victim"] = choose("victim", data["victim"], VICTIMS, ("victim",), files)
-        data["machine"] = resolve_machine(data.get("machine"), attack.default_machine)
+        data["machine"] = _machine_of(data, attack.default_machine)
         with blame("attack"):
             data["attack"] = attack.settled(data["machine"])
         data = {"samples": attack.default_samples, "keys": DEFAULT_KEYS} | data
@@ -121,6 +127,14 @@ def resolve_defenses(given: Any, files: Files) -> list[Defense]:
     return defenses
 
 
+def _machine_of(data: dict[str, Any], default: str) -> Machine | None:
+    if TARGETS[data["target"]].simulated:
+        return resolve_machine(data.get("machine"), default)
+    if "machine" in data:
+        raise Problem(("machine",), f"the target {data['target']} is its own machine; remove this")
+    return None
+
+
 def resolve_machine(given: Any, default: str) -> Machine:
     changes = dict(given) if isinstance(given, dict) else {"preset": given}
     preset = look_up("machine", changes.pop("preset", None) or default, MACHINES, ("machine",))
@@ -142,6 +156,10 @@ def _check_programs(spec: Spec, files: Files) -> None:
             if architecture not in (wanted := TARGETS[spec.target].architectures):
                 raise BadInput(f"is for {architecture}; {spec.target} runs {' or '.join(wanted)}")
             layout = victim_layout(files[chosen.program]) if spec.attack else None
+        for index, defense in enumerate(spec.defenses):
+            if layout and defense.linked_into_victim.files:
+                message = f"{defense.name} is a library; link it into your victim yourself"
+                raise Problem(("defenses", index), message)
         if spec.attack and layout:
             with blame(key, "program"):
-                spec.attack.channel(spec.machine, layout)
+                spec.attack.channel(Geometry(sets=1, ways=1), layout)  # Any cache will do here.

@@ -143,10 +143,10 @@ Cycle Hierarchy::flush(LineAddress address, Cycle now) {
   Coherence held = snoop(address, Coherence::invalid);
   if (const u32 slot = llc_ ? llc_->find(address) : Cache::absent; slot != Cache::absent)
     held = std::max(held, llc_->invalidate(slot).state);
-  now += noise_.up_to(memory_jitter_);
   if (held == Coherence::invalid) return now + flush_absent_;
+  if (held != Coherence::modified) return now + flush_present_;
   const Cycle write_back = llc_ ? llc_->write_back : cores_.front().l1d.write_back;
-  return now + flush_present_ + (held == Coherence::modified ? write_back : 0);
+  return now + flush_present_ + write_back + noise_.up_to(memory_jitter_);
 }
 
 void Hierarchy::report(Counters &counters) const {

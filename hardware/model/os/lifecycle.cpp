@@ -41,10 +41,7 @@ void Kernel::launch(const Settings &program,
 
   const Hart hart =
       load_program(inode_of(program.text("path")), arguments, *process.space, entropy);
-  const u64 core = program.number("core");
-  if (core >= cpus.size()) throw BadInput("the machine has no core " + std::to_string(core));
-  Thread &thread = add_thread(add_process(std::move(process)), hart, u64{1} << core, 0);
-  if (!program.flag("pinned")) thread.affinity = ~u64{0};
+  add_thread(add_process(std::move(process)), hart, ~u64{0}, 0);
 }
 
 std::shared_ptr<Process> Kernel::add_process(Process process) {

@@ -1,12 +1,18 @@
-"""One module for each target in the catalogue, each with a `connect(spec)`."""
+"""One module for each target in the catalogue, each with a `connect` like the one here."""
 
 import importlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from leaklab.spec import Spec
 from leaklab_workers.targets.protocol import Target
 
 
-def connect(spec: Spec) -> Target:
-    """Raises, with the reason, if the target cannot run this spec here."""
-    target: Target = importlib.import_module(f"{__name__}.{spec.target}").connect(spec)
-    return target
+def connect(spec: Spec, waiting: Callable[[str], None]) -> AbstractContextManager[Target]:
+    """Holds the target for one run, or raises with the reason why it cannot run this spec.
+
+    While it gets ready it calls `waiting` often, with what it is doing.
+    """
+    held: AbstractContextManager[Target]
+    held = importlib.import_module(f"{__name__}.{spec.target}").connect(spec, waiting)
+    return held

@@ -1,5 +1,6 @@
 """Drives leaklab's own simulator, `leaklab-model`, as a child process."""
 
+import contextlib
 import functools
 import hashlib
 import json
@@ -11,12 +12,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from leaklab.catalogue.attacks import Geometry
 from leaklab.errors import BadInput, RunFailed
 from leaklab.machine import Machine
 from leaklab.paths import data_folder
 from leaklab.spec import Spec
 from leaklab_workers.child import GIB, run_child
-from leaklab_workers.targets.protocol import Job, Outcome
+from leaklab_workers.targets.protocol import Job, Outcome, file_identity, program_failed
 
 NO_CYCLE_LIMIT = 2**62
 
@@ -39,28 +41,34 @@ def executable() -> Path:
     return path
 
 
-def connect(spec: Spec) -> "Model":
+@contextlib.contextmanager
+def connect(spec: Spec, _waiting: Callable[[str], None]) -> Iterator["Model"]:
     assert spec.machine
-    return Model(spec.machine, spec.time_limit)
+    yield Model(spec.machine, spec.time_limit)
 
 
 class Model:
     architecture = "riscv64"
     parallel = True
+    clock = "cycles"
 
     def __init__(self, machine: Machine, seconds: float) -> None:
         self._executable = executable()
         self._machine = machine
         self._seconds = seconds
+        self.cores = machine.cores
+        self.l1d: Geometry | None = Geometry(machine.l1d.sets, machine.l1d.ways)
 
     def provenance(self) -> dict[str, Any]:
         return {"simulator": _fingerprint(self._executable)}
 
+    def remark(self, shares_core: bool) -> str | None:
+        return None
+
     def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
         report = self.simulate(job, poll)
         if report.exit_status != 0:
-            cause = report.message or report.errors.strip()[-500:] or "it gave no message"
-            raise RunFailed(f"{report.program} ended with status {report.exit_status}: {cause}")
+            raise program_failed(report.program, report.exit_status, report.message or report.errors)
         return Outcome(report.output, report.counters)
 
     def simulate(
@@ -96,11 +104,10 @@ class Model:
         return Report(**report, output=child.stdout, errors=child.stderr)
 
     def _settings(self, job: Job, folder: Path) -> dict[str, Any]:
-        elves = {program.elf for program in job.programs}
         paths: dict[str | bytes, Path] = {}
 
         def stored(name: str, data: bytes) -> str:
-            identity = data if data in elves else name
+            identity = file_identity(name, data, job.programs)
             if identity not in paths:
                 paths[identity] = folder / f"file{len(paths)}"
                 paths[identity].write_bytes(data)
@@ -116,8 +123,6 @@ class Model:
                     "path": stored(program.name, program.elf),
                     "arguments": [program.name, *program.arguments],
                     "files": [{"name": n, "path": stored(n, d)} for n, d in program.files.items()],
-                    "core": program.core,
-                    "pinned": program.pinned,
                 }
                 for program in job.programs
             ],

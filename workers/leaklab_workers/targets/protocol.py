@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from leaklab.catalogue.attacks import Geometry
 from leaklab.catalogue.defenses import Defense
+from leaklab.errors import RunFailed
 
 
 @dataclass(frozen=True)
@@ -15,13 +17,11 @@ class Program:
     # All that it can open. Programs that list the same name share that file and its pages, and a
     # file that equals another program's ELF is that program's file.
     files: Mapping[str, bytes] = field(default_factory=dict)
-    core: int = 0
-    pinned: bool = True
 
 
 @dataclass(frozen=True)
 class Job:
-    """It ends when any of its programs does."""
+    """It ends when any of its programs does. Each pins itself to its cores."""
 
     programs: Sequence[Program]
     defenses: Sequence[Defense]
@@ -37,11 +37,28 @@ class Outcome:
 
 class Target(Protocol):
     architecture: str
+    cores: int
+    l1d: Geometry | None
+    clock: str  # What the programs' timer counts.
     # Whether jobs may run at the same time without changing each other's results.
     parallel: bool
 
     def provenance(self) -> dict[str, Any]: ...
 
+    def remark(self, shares_core: bool) -> str | None:
+        """What it has found out about itself that may explain a leak in spite of a defence."""
+        ...
+
     def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
         """Calls `poll` often, with the size of the output so far, and stops if that raises."""
         ...
+
+
+def file_identity(name: str, data: bytes, programs: Sequence[Program]) -> str | bytes:
+    """Equal for files that the programs share."""
+    return data if any(data == program.elf for program in programs) else name
+
+
+def program_failed(name: str, status: int, last_words: str) -> RunFailed:
+    cause = last_words.strip()[-500:] or "it gave no message"
+    return RunFailed(f"{name} ended with status {status}: {cause}")

@@ -1,0 +1,21 @@
+/* How a victim describes itself, to leaklab and to a defence that is linked into it. */
+#ifndef LEAKLAB_VICTIM_LAYOUT_H
+#define LEAKLAB_VICTIM_LAYOUT_H
+
+#include "leaklab.h"
+
+/* leaklab reads the first five fields from the ELF, so their order is part of the format. */
+struct leaklab_victim {
+  uint64_t secret_bytes;
+  uint64_t input_bytes;
+  uint64_t output_bytes;
+  const void *table; /* Constant data that an attacker can map, as in a shared library; or null. */
+  uint64_t table_bytes;
+  void (*set_secret)(const uint8_t *secret);
+  void (*operate)(const uint8_t *input, uint8_t *output);
+};
+
+/* A software defence that is linked into the victim defines this. */
+__attribute__((weak)) void leaklab_protect(const struct leaklab_victim *victim, char **argv);
+
+#endif

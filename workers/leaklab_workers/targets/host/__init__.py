@@ -1,0 +1,5 @@
+"""Real hardware: this machine, or the one that LEAKLAB_HOST names, over SSH."""
+
+from leaklab_workers.targets.host.driver import connect
+
+__all__ = ["connect"]

@@ -1,0 +1,132 @@
+"""Ships a job to the host as one archive, and runs it there under `launch`."""
+
+import contextlib
+import dataclasses
+import hashlib
+import io
+import re
+import shlex
+import tarfile
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from leaklab.catalogue.entry import Sources
+from leaklab.errors import RunFailed
+from leaklab.paths import cache_folder
+from leaklab.spec import Spec
+from leaklab_workers import toolchain
+from leaklab_workers.targets.host import facts
+from leaklab_workers.targets.host.probe import Probe, read_probe
+from leaklab_workers.targets.host.shell import Shell
+from leaklab_workers.targets.protocol import Job, Outcome, Program, file_identity, program_failed
+
+LAUNCH = Sources(("experiments/host/launch.c",))
+PROBE = Sources(("experiments/host/probe.c",))
+MEMORY_KIB = 4 << 20
+GRACE_SECONDS = 30
+SCRIPT = """
+folder=$(mktemp -d) || exit; trap 'rm -rf "$folder"' EXIT; trap exit HUP PIPE TERM
+cd "$folder" && tar xf - && {{ ulimit -v {memory} 2>/dev/null; {pin} ./launch {arguments}; }}
+"""
+ENDED = re.compile(r"(?s)(.*)\nended (-?\d+) (\d+) (\d+) (\d+)\n")
+
+
+@contextlib.contextmanager
+def connect(spec: Spec, waiting: Callable[[str], None]) -> Iterator["Host"]:
+    for defense in spec.defenses:
+        if defense.in_machine:
+            raise RunFailed(f"{defense.name} needs hardware that no host has; use the model")
+    if spec.workload and spec.workload.window() != (0, 0):
+        raise RunFailed("a host cannot count out `skip`, `warmup` or `instructions`; use the model")
+    shell = Shell.from_environment()
+    with _alone_on(shell, waiting):
+        host = Host(shell, spec)
+        host.measure_itself(waiting)
+        yield host
+
+
+@contextlib.contextmanager
+def _alone_on(shell: Shell, waiting: Callable[[str], None]) -> Iterator[None]:
+    """Two runs on one host would be each other's noise."""
+    name = hashlib.sha256((shell.destination or "").encode()).hexdigest()[:16]
+    lock = FileLock(cache_folder() / f"host-{name}.lock")
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            waiting("waiting for the host")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class Host:
+    parallel = False
+    clock = "timer ticks"
+
+    def __init__(self, shell: Shell, spec: Spec) -> None:
+        self._shell = shell
+        self._seconds = spec.time_limit
+        self._facts = facts.gather(shell)
+        self._probe: Probe | None = None
+        self.architecture = self._facts.architecture
+        self.l1d = self._facts.l1d
+        self.cores = self._facts.cores
+
+    def measure_itself(self, waiting: Callable[[str], None]) -> None:
+        stage = toolchain.stage(self.architecture)
+        self._launch, probe = (
+            toolchain.build(sources, self.architecture, lambda _: waiting(stage)).read_bytes()
+            for sources in (LAUNCH, PROBE)
+        )
+        job = Job([Program("probe", probe)], [], seed=0)
+        self._probe = read_probe(self.execute(job, lambda _: waiting("probing the host")).output)
+
+    def provenance(self) -> dict[str, Any]:
+        probe = dataclasses.asdict(self._probe) if self._probe else None
+        return {"host": self._facts.described | {"probe": probe}}
+
+    def remark(self, shares_core: bool) -> str | None:
+        return self._probe.remark(shares_core) if self._probe else None
+
+    def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
+        words = [str(self._seconds)]
+        for index, program in enumerate(job.programs):
+            words += [str(1 + len(program.arguments)), str(index), program.name, *program.arguments]
+        script = SCRIPT.format(memory=MEMORY_KIB, pin=facts.pin_command(), arguments=shlex.join(words))
+        done = self._shell.run(script, self._seconds + GRACE_SECONDS, self._pack(job.programs), poll)
+        if not (ended := ENDED.match(done.stderr)):
+            raise RunFailed(f"the host did not run the programs: {done.stderr.strip()[-500:]}")
+        index, status, ticks, nanoseconds = map(int, ended.groups()[1:])
+        if index < 0:
+            raise RunFailed(f"the host was stopped at the time limit of {self._seconds:g} s")
+        if status != 0:
+            raise program_failed(job.programs[index].name, status, ended[1])
+        return Outcome(done.stdout, {"cycles": ticks, "nanoseconds": nanoseconds})
+
+    def _pack(self, programs: Sequence[Program]) -> bytes:
+        """A folder for each program, in which a shared file is a hard link to the first copy."""
+        archive = io.BytesIO()
+        first_copy: dict[str | bytes, str] = {}
+        with tarfile.open(fileobj=archive, mode="w") as tar:
+
+            def add(path: str, identity: str | bytes, data: bytes) -> None:
+                member = tarfile.TarInfo(path)
+                member.mode = 0o700
+                if first_copy.setdefault(identity, path) == path:
+                    member.size = len(data)
+                else:
+                    member.type, member.linkname = tarfile.LNKTYPE, first_copy[identity]
+                tar.addfile(member, io.BytesIO(data))
+
+            add("launch", self._launch, self._launch)
+            for index, program in enumerate(programs):
+                add(f"{index}/program", program.elf, program.elf)
+                for name, data in program.files.items():
+                    if name.startswith("/") or name == "program" or ".." in name.split("/"):
+                        raise RunFailed(f'on a host, an input cannot be named "{name}"')
+                    add(f"{index}/{name}", file_identity(name, data, programs), data)
+        return archive.getvalue()

@@ -1,0 +1,78 @@
+"""What is recorded of a host."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from leaklab.catalogue.attacks import Geometry
+from leaklab.catalogue.targets import TARGETS
+from leaklab.errors import BadInput, RunFailed
+from leaklab_workers.targets.host.shell import Shell
+
+# Each line of output is "name:value"; a file that the host lacks gives none.
+SCRIPT = r"""
+echo "system:$(uname -s)"; echo "architecture:$(uname -m)"; echo "kernel:$(uname -r)"
+echo "cores:$({pin} nproc)"
+sed '/^$/q' /proc/cpuinfo
+grep -s '' /proc/loadavg | sed 's/^/load:/'
+cd /sys/devices/system/cpu 2>/dev/null &&
+  grep -s '' smt/active cpu0/cpufreq/scaling_governor vulnerabilities/* cpu0/cache/index0/*
+true
+"""
+UNKNOWN = "not exposed"
+
+
+@dataclass(frozen=True)
+class Facts:
+    architecture: str
+    cores: int
+    l1d: Geometry | None
+    described: dict[str, Any]
+
+
+def pin_command() -> str:
+    """LEAKLAB_HOST_CORES lists the cores to use, as `taskset -c` takes them."""
+    cores = os.environ.get("LEAKLAB_HOST_CORES", "").replace(" ", "")
+    if not re.fullmatch(r"[\d,-]*", cores):
+        raise BadInput("LEAKLAB_HOST_CORES should be a list of cores, such as 2,4-6")
+    return f"taskset -c {cores}" if cores else ""
+
+
+def gather(shell: Shell) -> Facts:
+    output = shell.run(SCRIPT.replace("{pin}", pin_command()), seconds=60).stdout
+    return parse(output.decode(errors="replace"))
+
+
+def parse(output: str) -> Facts:
+    pairs = (line.partition(":") for line in output.splitlines())
+    seen = {name.strip(): value.strip() for name, _, value in pairs}
+    architecture = seen.get("architecture", "unknown")
+    if seen.get("system") != "Linux" or architecture not in TARGETS["host"].architectures:
+        found = f"{seen.get('system')} on {architecture}"
+        raise RunFailed(f"the host must run Linux on x86-64 or arm64, not {found}")
+    if not seen.get("cores", "").isdigit():
+        raise RunFailed("the host has none of the cores in LEAKLAB_HOST_CORES, or has no taskset")
+    sets, ways = (
+        int(seen.get(f"cpu0/cache/index0/{name}", 0))
+        for name in ("number_of_sets", "ways_of_associativity")
+    )
+    arm_part = f"implementer {seen.get('CPU implementer')}, part {seen.get('CPU part')}"
+    described = {
+        "cpu": seen.get("model name", arm_part),
+        "architecture": architecture,
+        "cores": int(seen["cores"]),
+        "microcode": seen.get("microcode", UNKNOWN),
+        "kernel": seen.get("kernel", UNKNOWN),
+        "governor": seen.get("cpu0/cpufreq/scaling_governor", UNKNOWN),
+        "smt": {"0": "off", "1": "on"}.get(seen.get("smt/active", ""), UNKNOWN),
+        "virtual": "hypervisor" in seen.get("flags", "").split(),
+        "load": seen.get("load", UNKNOWN),
+        "mitigations": {
+            name.removeprefix("vulnerabilities/"): state
+            for name, state in seen.items()
+            if name.startswith("vulnerabilities/")
+        },
+    }
+    l1d = Geometry(sets, ways) if sets and ways else None
+    return Facts(architecture, int(seen["cores"]), l1d, described)
