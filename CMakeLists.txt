@@ -10,4 +10,5 @@ if(LEAKLAB_TESTS)
 endif()
 
 # Sources that are compiled on the user's machine, into the user's cache folder.
-install(DIRECTORY experiments defenses DESTINATION leaklab_data)
+install(DIRECTORY experiments defenses hardware DESTINATION leaklab_data)
+install(DIRECTORY infra DESTINATION leaklab_data OPTIONAL)

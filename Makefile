@@ -3,21 +3,22 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
 RUN_PACKAGES := g++ cmake ninja-build python3-venv postgresql redis-server
-TEST_PACKAGES := git chromium clang-format-19 clang-tidy-19 libgtest-dev qemu-user valgrind \
+TEST_PACKAGES := git chromium clang-19 clang-format-19 clang-tidy-19 libgtest-dev qemu-user valgrind \
 	gcc-riscv64-linux-gnu libc6-dev-riscv64-cross dpkg-dev pkg-config openssh-client \
 	libssl-dev libbz2-dev
-BENCH_PACKAGES := apache2-bin siege
+FULL_PACKAGES := apache2-bin siege
+LINTS :=
 
 sources = $(shell find $(1) -type f \( $(foreach e,$(2),-name '*.$(e)' -o) -false \))
 NATIVE := hardware experiments defenses benchmarks tests
-BUILT_IN := pyproject.toml CMakeLists.txt $(shell find hardware experiments defenses)
-C_FLAGS = -std=gnu11 -Iexperiments/include -Idefenses/ghost-thread/include \
-	-Idefenses/ghost-thread/src -isystem $(MBEDTLS)/include
-MBEDTLS = $(shell $(BIN)/python -c \
-	'from leaklab_workers.sources import source_tree; print(source_tree("mbedtls"))')
-TIDY := xargs -P $(shell nproc) -n 1 sh -c
+BUILT_IN := pyproject.toml CMakeLists.txt $(shell find $(wildcard hardware experiments defenses infra))
 
 .PHONY: demo install test test-full lint bench format run-packages test-packages unit-build
+
+.DEFAULT_GOAL := demo
+
+# Each adds its packages, its linters and its own targets.
+include $(wildcard make/*.mk)
 
 demo: install
 	@$(BIN)/leaklab demo
@@ -28,10 +29,10 @@ test: lint
 	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
 
 test-full: lint
-	@scripts/install-packages $(BENCH_PACKAGES)
+	@scripts/install-packages $(FULL_PACKAGES)
 	$(BIN)/pytest
 
-lint: unit-build
+lint: unit-build $(LINTS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -39,8 +40,7 @@ lint: unit-build
 	@echo clang-format
 	@clang-format-19 --dry-run --Werror $(call sources,$(NATIVE),c h cpp hpp)
 	@echo clang-tidy
-	@echo $(call sources,$(NATIVE),cpp) | $(TIDY) 'clang-tidy-19 --quiet -p build/tests $$0 2>/dev/null'
-	@echo $(call sources,$(NATIVE),c) | $(TIDY) 'clang-tidy-19 --quiet $$0 -- $(C_FLAGS) 2>/dev/null'
+	@echo $(call sources,$(NATIVE),cpp c) | xargs -P $(shell nproc) -n 1 scripts/tidy
 
 format: .venv/test-tools
 	$(BIN)/ruff format .

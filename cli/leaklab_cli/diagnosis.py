@@ -1,17 +1,17 @@
 """What `leaklab doctor` looks at."""
 
+import functools
 import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from leaklab.catalogue.targets import TARGETS
 from leaklab.errors import LeaklabError, RunFailed
 from leaklab.paths import cache_folder
 from leaklab_cli.supervisor import postgres, redis
 from leaklab_workers import toolchain
-from leaklab_workers.targets import model
-from leaklab_workers.targets.host import facts
-from leaklab_workers.targets.host.shell import Shell
+from leaklab_workers.targets import model, readiness
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,11 @@ def diagnose() -> list[Finding]:
         _look("run", "cache folder", _cache, essential=True),
         _look("up", "PostgreSQL", postgres.binaries),
         _look("up", "Redis", redis.executable),
-        _look("target: host", "Linux on x86-64 or arm64", _host),
+        *(
+            _look(f"target: {name}", entry.summary, functools.partial(readiness, name))
+            for name, entry in TARGETS.items()
+            if name != "model"
+        ),
         _look("mbedtls-aes", "dpkg-source", lambda: _on_path("dpkg-source", "dpkg-dev")),
         _look("check", "Valgrind", lambda: _on_path("valgrind", "valgrind")),
     ]
@@ -47,11 +51,6 @@ def _compiler() -> str:
     toolchain.zig().stat()
     cold = "" if toolchain.is_warm("riscv64") else "; its first use takes about a minute"
     return toolchain.compiler_version() + cold
-
-
-def _host() -> str:
-    found = facts.gather(Shell.from_environment())
-    return f"{found.described['cpu']}, {found.cores} cores"
 
 
 def _cache() -> str:

@@ -6,37 +6,10 @@ from typing import Annotated
 import typer
 
 from leaklab.errors import LeaklabError
-from leaklab_cli.commands import (
-    analyze,
-    catalogue,
-    check,
-    demo,
-    doctor,
-    plan,
-    rerun,
-    run,
-    sim,
-    submit,
-    up,
-    worker,
-)
-
-# Everything after the program's name belongs to the program.
-WRAPS_A_PROGRAM = {"allow_interspersed_args": False}
+from leaklab_cli import commands
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(run.run)
-app.command()(up.up)
-app.command()(worker.worker)
-app.command()(submit.submit)
-app.command()(rerun.rerun)
-app.command()(analyze.analyze)
-app.command(context_settings=WRAPS_A_PROGRAM)(sim.sim)
-app.command(context_settings=WRAPS_A_PROGRAM)(check.check)
-app.command()(plan.plan)
-app.command("list")(catalogue.list_catalogue)
-app.command()(doctor.doctor)
-app.command()(demo.demo)
+commands.register(app)
 
 
 def _print_version(wanted: bool) -> None:

@@ -24,5 +24,7 @@ def expected_overlap(threads: int, cores: int, background: int) -> float:
 
 def threads_needed(overlap: float, cores: int, background: int) -> int | None:
     """None if no number of threads at normal priority reaches that overlap."""
-    enough = (n for n in range(1, MOST_THREADS) if expected_overlap(n, cores, background) >= overlap)
+    enough = (
+        n for n in range(1, MOST_THREADS) if expected_overlap(n, cores, background) >= overlap
+    )
     return next(enough, None)

@@ -2,8 +2,8 @@
 
 import math
 
-from leaklab.catalogue.attacks import FlushReload
-from leaklab.catalogue.defenses import GhostThread
+from leaklab.catalogue.attacks.shared_table import FlushReload
+from leaklab.catalogue.defenses.ghost_thread import GhostThread
 from leaklab.machine import LINE
 from leaklab.planner import normalized_samples
 from leaklab.result import Prediction, Result

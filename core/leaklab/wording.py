@@ -33,10 +33,14 @@ def place(result: Result) -> str:
         parts[0] += f" ({host['cpu']}, Linux {host['kernel']})"
     if "window" in attack:
         parts.append("from the victim's core" if attack["same_core"] else "from another core")
-        parts.append(f"with a window of {attack['window']:,} cycles" if attack["window"] else "synchronously")
+        parts.append(
+            f"with a window of {attack['window']:,} cycles" if attack["window"] else "synchronously"
+        )
         if machine and machine["llc"] and not attack["same_core"]:
             varies = machine["memory"]["snoop_latency"]
-            parts.append("with LLC latency by coherence state" if varies else "with one LLC-hit latency")
+            parts.append(
+                "with LLC latency by coherence state" if varies else "with one LLC-hit latency"
+            )
     return ", ".join(parts)
 
 

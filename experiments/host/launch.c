@@ -22,7 +22,8 @@ static uint64_t nanoseconds(void) {
 static int ended[2]; /* A pipe that turns SIGCHLD into something to poll. */
 static void on_child(int number) { (void)!write(ended[1], &number, 1); }
 
-/* Output goes to a file while it runs, because a reader that woke for each sample would be noise. */
+/* Output goes to a file while it runs, because a reader that woke for each sample would be noise.
+ */
 static pid_t start(char **words, long count, int output) {
   const pid_t parent = getpid(), child = fork();
   if (child < 0) leaklab_fail("cannot start a program");
@@ -53,14 +54,17 @@ int main(int argc, char **argv) {
   int status = 0;
   pid_t first = 0;
   struct pollfd events[] = {{STDOUT_FILENO, 0, 0}, {ended[0], POLLIN, 0}};
-  while ((first = waitpid(-1, &status, WNOHANG)) == 0 && !events[0].revents && nanoseconds() < deadline)
+  while ((first = waitpid(-1, &status, WNOHANG)) == 0 && !events[0].revents &&
+         nanoseconds() < deadline)
     poll(events, 2, 200);
   const uint64_t ticks = leaklab_timer() - first_tick, elapsed = nanoseconds() - began;
 
   int index = -1;
   for (int i = 0; i < count; i++)
-    if (children[i] == first) index = i;
-    else kill(children[i], SIGKILL);
+    if (children[i] == first)
+      index = i;
+    else
+      kill(children[i], SIGKILL);
   while (wait(NULL) > 0) continue;
 
   static char buffer[1 << 16];

@@ -103,7 +103,8 @@ __attribute__((unused)) static int leaklab_allowed_core(uint64_t n) {
 __attribute__((unused)) static void leaklab_pin(int core) {
   uint64_t mask[LEAKLAB_MOST_CORES / 64] = {0};
   if (core >= 0) mask[core / 64] = (uint64_t)1 << core % 64;
-  if (syscall(SYS_sched_setaffinity, 0, sizeof mask, mask) != 0) leaklab_fail("cannot pin to a core");
+  if (syscall(SYS_sched_setaffinity, 0, sizeof mask, mask) != 0)
+    leaklab_fail("cannot pin to a core");
 }
 
 /* The number in the argument NAME=NUMBER, or `otherwise`. */

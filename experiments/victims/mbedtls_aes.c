@@ -1,4 +1,5 @@
-/* Mbed TLS's own table AES, from its unchanged source, in its configuration with constant tables. */
+/* Mbed TLS's own table AES, from its unchanged source, in its configuration with constant tables.
+ */
 #include "leaklab_victim.h"
 
 #define MBEDTLS_CONFIG_FILE "mbedtls_config.h"

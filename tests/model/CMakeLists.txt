@@ -1,7 +1,10 @@
 find_package(GTest REQUIRED)
 
-add_executable(model-tests cache_test.cpp coherence_test.cpp fase_test.cpp)
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
+add_executable(model-tests ${unit_tests})
+target_include_directories(model-tests PRIVATE .)
 target_link_libraries(model-tests PRIVATE model GTest::gtest_main)
 
-add_executable(leaklab-model-with-twins ${PROJECT_SOURCE_DIR}/hardware/model/main.cpp twins.cpp)
+file(GLOB twins CONFIGURE_DEPENDS twins/*.cpp)
+add_executable(leaklab-model-with-twins ${PROJECT_SOURCE_DIR}/hardware/model/main.cpp ${twins})
 target_link_libraries(leaklab-model-with-twins PRIVATE model)

@@ -8,8 +8,8 @@ constexpr Cycle walk = Cycle{8} * 4;
 
 struct Defended : SmallMachine {
   explicit Defended(const std::string &name, const std::string &flush_at = "switch")
-      : defense(
-            make_defense(settings("name=" + name + "\nflush_at=" + flush_at), hierarchy.core(0))) {}
+      : defense(make_defense(settings("name=" + name + "\nflush_at=" + flush_at),
+                             {hierarchy.core(0), idle})) {}
   Cycle end_slice() const { return defense->on(KernelEvent::process_switch); }
   std::unique_ptr<Defense> defense;
 };

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <sstream>
 
-#include "memory/hierarchy.hpp"
+#include "cores/core.hpp"
 
 namespace leaklab {
 
@@ -17,6 +17,12 @@ inline std::string cache(const std::string &name, int sets, int ways, int latenc
          ".ways=" + std::to_string(ways) + "\n" + name + ".latency=" + std::to_string(latency) +
          "\n" + name + ".write_back=30\n" + name + ".replacement=lru\n";
 }
+
+struct IdleCore : Core {
+  Trap run(Hart &, Translation &, Cycle) override { return Trap::none; }
+  void drain() override {}
+  void report(Counters &) const override {}
+};
 
 // Two cores, each with an L1D of 2 sets and 4 ways. Later lines override earlier ones.
 struct SmallMachine {
@@ -45,6 +51,7 @@ struct SmallMachine {
   bool holds(u32 line, unsigned core = 0) { return state(line, core) != Coherence::invalid; }
 
   Hierarchy hierarchy;
+  IdleCore idle;
   Cycle now = 0;
 };
 

@@ -3,7 +3,8 @@
 import pytest
 
 from helpers import QUICK, built_for_tests, run
-from leaklab.catalogue.defenses import DEFENSES, FullFlush
+from leaklab.catalogue.defenses import DEFENSES
+from leaklab.catalogue.defenses.fase import FullFlush
 
 AES = {"attack": "prime-probe-l1", "victim": "aes-ttable"}
 FLUSHES = ["full-flush", "fase-llsf", "fase-clsf"]

@@ -133,9 +133,40 @@ def test_a_resolved_spec_resolves_to_itself(path):
 
 
 WORDS = st.sampled_from(
-    "attack victim workload defenses machine sweep expect samples name preset l1d l2 ways program "
-    "inputs experiments target rocket flush-reload one-line fase-clsf context-switch 0 8 -1 1e99 "
-    "machine.l1d.ways defenses.0 defenses.x victim.key seed.a <<".split()
+    [
+        "attack",
+        "victim",
+        "workload",
+        "defenses",
+        "machine",
+        "sweep",
+        "expect",
+        "samples",
+        "name",
+        "preset",
+        "l1d",
+        "l2",
+        "ways",
+        "program",
+        "inputs",
+        "experiments",
+        "target",
+        "rocket",
+        "flush-reload",
+        "one-line",
+        "fase-clsf",
+        "context-switch",
+        "0",
+        "8",
+        "-1",
+        "1e99",
+        "machine.l1d.ways",
+        "defenses.0",
+        "defenses.x",
+        "victim.key",
+        "seed.a",
+        "<<",
+    ]
 )
 VALUES = st.recursive(
     WORDS | st.none() | st.text(max_size=3),

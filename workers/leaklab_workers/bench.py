@@ -17,7 +17,9 @@ Progress = Callable[[str, float], None]
 
 
 class Bench:
-    def __init__(self, spec: Spec, target: Target, files: Files, progress: Progress, jobs: int | None) -> None:
+    def __init__(
+        self, spec: Spec, target: Target, files: Files, progress: Progress, jobs: int | None
+    ) -> None:
         self.spec = spec
         self.target = target
         self.progress = progress

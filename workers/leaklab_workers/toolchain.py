@@ -64,7 +64,17 @@ def build(sources: Sources, architecture: str, poll: Callable[[int], None] | Non
             return program
         target = ["-target", f"{architecture}-linux-musl", f"-mcpu={CPUS[architecture]}"]
         built = run_child(
-            [zig(), "cc", *target, *FLAGS, *(f"-I{i}" for i in includes), *files, "-o", "program"],
+            [
+                zig(),
+                "cc",
+                *target,
+                *FLAGS,
+                *sources.flags,
+                *(f"-I{i}" for i in includes),
+                *files,
+                "-o",
+                "program",
+            ],
             seconds=1200,
             memory_bytes=64 * GIB,  # Of address space, which zig reserves freely.
             cwd=Path(work),

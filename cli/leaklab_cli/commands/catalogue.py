@@ -2,8 +2,10 @@ import json
 
 from leaklab_cli.options import Json
 
+NAME = "list"
 
-def list_catalogue(as_json: Json = False) -> None:
+
+def catalogue(as_json: Json = False) -> None:
     """List the attacks, victims, workloads, defences, machines and targets."""
     from leaklab.catalogue.listing import listing
     from leaklab_cli.output import console, new_table

@@ -8,6 +8,8 @@ import typer
 
 from leaklab.errors import BadInput
 
+WRAPS_A_PROGRAM = True
+
 
 def check(
     program: Annotated[

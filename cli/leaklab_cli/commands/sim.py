@@ -7,6 +7,8 @@ import typer
 
 from leaklab.errors import BadInput
 
+WRAPS_A_PROGRAM = True
+
 
 def sim(
     program: Annotated[Path, typer.Argument(help="A static RV64GC Linux program.")],

@@ -1,1 +1,1 @@
-"""Everything that a spec can name. To add one, write its class and list it in its module."""
+"""Everything that a spec can name. To add one, put a module in the folder of its kind."""

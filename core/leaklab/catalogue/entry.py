@@ -1,6 +1,11 @@
 """An entry is a class, whose fields are its options; a spec holds instances."""
 
+import importlib
+import pkgutil
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
 from typing import ClassVar, TypeVar
 
 from leaklab.values import Section
@@ -20,13 +25,34 @@ class Sources:
     files: tuple[str, ...] = ()
     includes: tuple[str, ...] = ()
     libraries: tuple[tuple[str, str], ...] = ()  # A source package, and a folder in it to include.
+    flags: tuple[str, ...] = ()
 
     def __add__(self, other: "Sources") -> "Sources":
-        return Sources(self.files + other.files, self.includes + other.includes, self.libraries + other.libraries)
+        return Sources(
+            self.files + other.files,
+            self.includes + other.includes,
+            self.libraries + other.libraries,
+            self.flags + other.flags,
+        )
 
 
 T = TypeVar("T", bound=Entry)
 
 
-def by_name(*entries: type[T]) -> dict[str, type[T]]:
-    return {entry.model_fields["name"].default: entry for entry in entries}
+def modules_of(package: str) -> dict[str, ModuleType]:
+    """Imports every module of one kind's folder but `base`."""
+    names = sorted(found.name for found in pkgutil.iter_modules(sys.modules[package].__path__))
+    return {name: importlib.import_module(f"{package}.{name}") for name in names if name != "base"}
+
+
+def entries_of(package: str, kind: Callable[..., T]) -> dict[str, type[T]]:
+    """The classes of this kind that give `name` a default."""
+    return {
+        entry.model_fields["name"].default: entry
+        for module in modules_of(package).values()
+        for entry in vars(module).values()
+        if isinstance(entry, type)
+        and kind in entry.__mro__
+        and issubclass(entry, Entry)
+        and not entry.model_fields["name"].is_required()
+    }  # type: ignore[misc]

@@ -68,7 +68,7 @@ class Spec(Section):
     def runs_foreign_code(self) -> bool:
         """Whether a user's program would run unconfined, with the rights of whoever runs this."""
         own = isinstance(self.victim, ProgramVictim) or isinstance(self.workload, ProgramWorkload)
-        return own and not TARGETS[self.target].simulated
+        return own and not TARGETS[self.target].confined
 
     def brief(self) -> dict[str, Any]:
         """Resolves to the same spec, without what the machine's preset gives."""
@@ -97,6 +97,8 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
         title = data["workload"].name
     elif "attack" in data and "victim" in data:
         attack = choose("attack", data["attack"], ATTACKS, ("attack",), files)
+        if attack.simulators_only and TARGETS[data["target"]].evidence != "simulated":
+            raise Problem(("attack",), f"{attack.name} runs only on simulators")
         data["victim"] = choose("victim", data["victim"], VICTIMS, ("victim",), files)
         data["machine"] = _machine_of(data, attack.default_machine)
         with blame("attack"):
@@ -129,7 +131,9 @@ def resolve_defenses(given: Any, files: Files) -> list[Defense]:
 
 def _machine_of(data: dict[str, Any], default: str) -> Machine | None:
     if TARGETS[data["target"]].simulated:
-        return resolve_machine(data.get("machine"), default)
+        return resolve_machine(
+            data.get("machine"), TARGETS[data["target"]].default_machine or default
+        )
     if "machine" in data:
         raise Problem(("machine",), f"the target {data['target']} is its own machine; remove this")
     return None

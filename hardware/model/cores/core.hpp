@@ -1,8 +1,8 @@
 #pragma once
 
 #include "isa/hart.hpp"
-#include "memory/hierarchy.hpp"
 #include "memory/physical_memory.hpp"
+#include "memory/port.hpp"
 #include "memory/translation.hpp"
 
 namespace leaklab {
@@ -22,5 +22,8 @@ public:
   u64 instructions = 0;
   u32 illegal_bits = 0; // Of the instruction behind the last Trap::illegal_instruction.
 };
+
+std::unique_ptr<Core> make_core(const Settings &job, PhysicalMemory &memory, MemoryPort &port,
+                                unsigned index);
 
 } // namespace leaklab

@@ -28,7 +28,7 @@ public:
   [[gnu::always_inline]] bool flush(u64 address) {
     PhysicalAddress physical{};
     if (!space_.translate<may_read>(address, physical)) return false;
-    now = core_.hierarchy_.flush(line_of(physical), now);
+    now = core_.port_.flush(address, physical, now);
     return true;
   }
 
@@ -57,6 +57,7 @@ public:
   Cycle now;      // When the current instruction issues.
   Cycle done = 0; // When its result is ready, if that takes more than a cycle.
   u64 retired;
+  u64 instruction_at = 0;
 
 private:
   [[gnu::always_inline]] void redirect_unless(bool predicted) {
@@ -68,8 +69,8 @@ private:
     if (address % line_size > line_size - sizeof(T)) [[unlikely]] {
       T copy = value;
       core_.cycle = now;
-      const bool allowed = core_.access_across_lines(address, reinterpret_cast<u8 *>(&copy),
-                                                     sizeof(T), write, hart_, space_);
+      const bool allowed = core_.access_across_lines(
+          instruction_at, address, reinterpret_cast<u8 *>(&copy), sizeof(T), write, hart_, space_);
       now = core_.cycle;
       value = copy;
       return allowed;
@@ -80,7 +81,7 @@ private:
       std::memcpy(core_.memory_.host(physical), &value, sizeof(T));
     else
       std::memcpy(&value, core_.memory_.host(physical), sizeof(T));
-    const auto timing = core_.caches_.access(line_of(physical), write, hart_.scf, now);
+    const auto timing = core_.port_.data(instruction_at, address, physical, write, hart_.scf, now);
     now = timing.accepted;
     done = timing.done;
     core_.memory_done_ = std::max(core_.memory_done_, done);
@@ -92,9 +93,9 @@ private:
   Translation &space_;
 };
 
-InOrderCore::InOrderCore(const Settings &machine, PhysicalMemory &memory, Hierarchy &hierarchy,
+InOrderCore::InOrderCore(const Settings &machine, PhysicalMemory &memory, MemoryPort &port,
                          unsigned index, u64 seed)
-    : memory_(memory), hierarchy_(hierarchy), caches_(hierarchy.core(index)),
+    : memory_(memory), port_(port),
       unit_latency_{machine.number("core.multiply"), machine.number("core.divide"),
                     machine.number("core.float_operation"), machine.number("core.float_divide")},
       mispredict_penalty_(machine.number("core.mispredict")),
@@ -119,7 +120,7 @@ Trap InOrderCore::run(Hart &hart, Translation &space, Cycle limit) {
       page = space.code(pc, memory_.code()).data();
       line = pc >> line_bits;
       // Resuming after a limit must not count as another fetch.
-      if (line != fetched_line_) port.now = caches_.fetch(line_of(physical), port.now);
+      if (line != fetched_line_) port.now = port_.fetch(pc, physical, port.now);
       fetched_line_ = line;
     }
     Instruction &slot = page[pc % page_size / 2];
@@ -137,6 +138,7 @@ Trap InOrderCore::run(Hart &hart, Translation &space, Cycle limit) {
     port.wait_for(in->rs1);
     port.wait_for(in->rs2);
     port.done = 0;
+    port.instruction_at = pc;
     trap = execute(*in, pc, next, hart, port);
     if (trap != Trap::none) [[unlikely]] {
       illegal_bits = in->bits;
@@ -167,7 +169,7 @@ const Instruction *InOrderCore::decode_at(u64 pc, Instruction &slot, Translation
   return &((pc % page_size + decoded.length > page_size ? across_pages_ : slot) = decoded);
 }
 
-bool InOrderCore::access_across_lines(u64 address, u8 *bytes, u64 size, bool write,
+bool InOrderCore::access_across_lines(u64 pc, u64 address, u8 *bytes, u64 size, bool write,
                                       const Hart &hart, Translation &space) {
   const u64 head = line_size - address % line_size;
   std::array<PhysicalAddress, 2> parts{};
@@ -181,7 +183,7 @@ bool InOrderCore::access_across_lines(u64 address, u8 *bytes, u64 size, bool wri
       std::memcpy(memory_.host(parts[i]), bytes + i * head, count);
     else
       std::memcpy(bytes + i * head, memory_.host(parts[i]), count);
-    cycle = caches_.access(line_of(parts[i]), write, hart.scf, cycle).done;
+    cycle = port_.data(pc, address + i * head, parts[i], write, hart.scf, cycle).done;
   }
   return true;
 }

@@ -9,7 +9,7 @@ namespace leaklab {
 // are ready. Misses overlap as far as the L1D has slots for them.
 class InOrderCore final : public Core {
 public:
-  InOrderCore(const Settings &machine, PhysicalMemory &memory, Hierarchy &hierarchy, unsigned index,
+  InOrderCore(const Settings &machine, PhysicalMemory &memory, MemoryPort &port, unsigned index,
               u64 seed);
 
   Trap run(Hart &hart, Translation &space, Cycle limit) override;
@@ -20,12 +20,11 @@ private:
   class Port;
 
   const Instruction *decode_at(u64 pc, Instruction &slot, Translation &space);
-  bool access_across_lines(u64 address, u8 *bytes, u64 size, bool write, const Hart &hart,
+  bool access_across_lines(u64 pc, u64 address, u8 *bytes, u64 size, bool write, const Hart &hart,
                            Translation &space);
 
   PhysicalMemory &memory_;
-  Hierarchy &hierarchy_;
-  PrivateCaches &caches_;
+  MemoryPort &port_;
   BranchPredictor predictor_;
   std::array<Cycle, register_count> ready_{};
   Cycle memory_done_ = 0;

@@ -16,11 +16,11 @@ bool register_defense(const std::string &name, DefenseFactory factory) {
   return factories().emplace(name, std::move(factory)).second;
 }
 
-std::unique_ptr<Defense> make_defense(const Settings &options, PrivateCaches &caches) {
+std::unique_ptr<Defense> make_defense(const Settings &options, const Site &site) {
   const auto found = factories().find(options.text("name"));
   if (found == factories().end())
     throw BadInput("this build of the model has no defence " + options.text("name"));
-  return found->second(options, caches);
+  return found->second(options, site);
 }
 
 } // namespace leaklab

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "memory/hierarchy.hpp"
+#include "cores/core.hpp"
 
 namespace leaklab {
 
@@ -20,17 +20,27 @@ public:
   virtual void report(Counters &counters) const = 0;
 };
 
-using DefenseFactory = std::function<std::unique_ptr<Defense>(const Settings &, PrivateCaches &)>;
+// The parts of the machine that a defence can be built into.
+struct Site {
+  PrivateCaches &caches;
+  Core &core;
+};
+
+using DefenseFactory = std::function<std::unique_ptr<Defense>(const Settings &, const Site &)>;
 
 // Makes a mechanism known to the model. A defence's own file calls it, to initialise a constant.
 bool register_defense(const std::string &name, DefenseFactory factory);
 
+// Its constructor takes its options, and then the site or only the caches.
 template <typename Mechanism> bool register_defense(const std::string &name) {
-  return register_defense(name, [](const Settings &options, PrivateCaches &caches) {
-    return std::make_unique<Mechanism>(options, caches);
+  return register_defense(name, [](const Settings &options, const Site &site) {
+    if constexpr (std::is_constructible_v<Mechanism, const Settings &, const Site &>)
+      return std::make_unique<Mechanism>(options, site);
+    else
+      return std::make_unique<Mechanism>(options, site.caches);
   });
 }
 
-std::unique_ptr<Defense> make_defense(const Settings &options, PrivateCaches &caches);
+std::unique_ptr<Defense> make_defense(const Settings &options, const Site &site);
 
 } // namespace leaklab

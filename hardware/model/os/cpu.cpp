@@ -1,7 +1,5 @@
 #include "os/cpu.hpp"
 
-#include "cores/in_order.hpp"
-
 namespace leaklab {
 namespace {
 
@@ -13,8 +11,7 @@ constexpr u64 trap_frame_lines = 5; // 31 registers, the pc and the saved CSRs.
 
 Cpu::Cpu(const Settings &job, unsigned index, PhysicalMemory &memory, Hierarchy &hierarchy,
          const std::vector<Frame> &kernel_data)
-    : core(std::make_unique<InOrderCore>(job.at("machine"), memory, hierarchy, index,
-                                         job.number("seed"))),
+    : port(hierarchy, index), core(make_core(job, memory, port, index)),
       caches_(hierarchy.core(index)), kernel_data_(kernel_data),
       time_slice_(job.number("machine.kernel.time_slice")),
       trap_cycles_(job.number("machine.kernel.trap_cycles")),
@@ -26,7 +23,7 @@ Cpu::Cpu(const Settings &job, unsigned index, PhysicalMemory &memory, Hierarchy 
       own_lines_(index * kernel_lines),
       noise_(job.number("seed"), "interrupts" + std::to_string(index)) {
   for (const Settings &options : job.list("defenses"))
-    defenses_.push_back(make_defense(options, caches_));
+    defenses_.push_back(make_defense(options, {caches_, *core}));
   plan_interrupt();
 }
 

@@ -31,6 +31,7 @@ public:
   Cycle next_activity() const { return current != nullptr ? core->cycle : next_ready_; }
   void report(Counters &counters) const;
 
+  MemoryPort port;
   const std::unique_ptr<Core> core;
   Thread *current = nullptr;
   Cycle preempt_at = never;

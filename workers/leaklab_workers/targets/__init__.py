@@ -1,4 +1,4 @@
-"""One module for each target in the catalogue, each with a `connect` like the one here."""
+"""One module for each target in the catalogue, each with a `connect` and a `readiness`."""
 
 import importlib
 from collections.abc import Callable
@@ -16,3 +16,8 @@ def connect(spec: Spec, waiting: Callable[[str], None]) -> AbstractContextManage
     held: AbstractContextManager[Target]
     held = importlib.import_module(f"{__name__}.{spec.target}").connect(spec, waiting)
     return held
+
+
+def readiness(target: str) -> str:
+    """What the target would use here. If it cannot run, this raises with what to install."""
+    return str(importlib.import_module(f"{__name__}.{target}").readiness())

@@ -41,6 +41,10 @@ def executable() -> Path:
     return path
 
 
+def readiness() -> str:
+    return str(executable())
+
+
 @contextlib.contextmanager
 def connect(spec: Spec, _waiting: Callable[[str], None]) -> Iterator["Model"]:
     assert spec.machine
@@ -68,7 +72,9 @@ class Model:
     def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
         report = self.simulate(job, poll)
         if report.exit_status != 0:
-            raise program_failed(report.program, report.exit_status, report.message or report.errors)
+            raise program_failed(
+                report.program, report.exit_status, report.message or report.errors
+            )
         return Outcome(report.output, report.counters)
 
     def simulate(

@@ -1,5 +1,5 @@
 """Real hardware: this machine, or the one that LEAKLAB_HOST names, over SSH."""
 
-from leaklab_workers.targets.host.driver import connect
+from leaklab_workers.targets.host.driver import connect, readiness
 
-__all__ = ["connect"]
+__all__ = ["connect", "readiness"]

@@ -33,6 +33,11 @@ cd "$folder" && tar xf - && {{ ulimit -v {memory} 2>/dev/null; {pin} ./launch {a
 ENDED = re.compile(r"(?s)(.*)\nended (-?\d+) (\d+) (\d+) (\d+)\n")
 
 
+def readiness() -> str:
+    found = facts.gather(Shell.from_environment())
+    return f"{found.described['cpu']}, {found.cores} cores"
+
+
 @contextlib.contextmanager
 def connect(spec: Spec, waiting: Callable[[str], None]) -> Iterator["Host"]:
     for defense in spec.defenses:
@@ -96,8 +101,12 @@ class Host:
         words = [str(self._seconds)]
         for index, program in enumerate(job.programs):
             words += [str(1 + len(program.arguments)), str(index), program.name, *program.arguments]
-        script = SCRIPT.format(memory=MEMORY_KIB, pin=facts.pin_command(), arguments=shlex.join(words))
-        done = self._shell.run(script, self._seconds + GRACE_SECONDS, self._pack(job.programs), poll)
+        script = SCRIPT.format(
+            memory=MEMORY_KIB, pin=facts.pin_command(), arguments=shlex.join(words)
+        )
+        done = self._shell.run(
+            script, self._seconds + GRACE_SECONDS, self._pack(job.programs), poll
+        )
         if not (ended := ENDED.match(done.stderr)):
             raise RunFailed(f"the host did not run the programs: {done.stderr.strip()[-500:]}")
         index, status, ticks, nanoseconds = map(int, ended.groups()[1:])

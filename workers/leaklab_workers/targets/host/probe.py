@@ -22,7 +22,9 @@ class Probe:
     def remark(self, shares_core: bool) -> str | None:
         """Why noise from another core would not hide anything from this attacker."""
         if self.noise_core_shares_cache is False:
-            return "a load on this host's other core does not reach the cache that the attacker sees"
+            return (
+                "a load on this host's other core does not reach the cache that the attacker sees"
+            )
         if shares_core and self.own_and_other_core_separate:
             return (
                 f"the attacker shares the victim's core, where a line of the victim's takes "

@@ -1,47 +1,12 @@
-from typing import Annotated, ClassVar, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from leaklab.catalogue.entry import Arguments, Entry, Sources, by_name
+from leaklab.catalogue.defenses.base import Defense
+from leaklab.catalogue.entry import Arguments, Sources
 from leaklab.elf import VictimLayout
 from leaklab.errors import BadInput
 from leaklab.values import Count, Size, Word
-
-
-class Defense(Entry):
-    """A mechanism in the machine, in the victim, or in both."""
-
-    in_machine: ClassVar[bool] = True
-    linked_into_victim: ClassVar[Sources] = Sources()
-
-    def victim_arguments(self) -> Arguments:
-        return {}
-
-    def check(self, victim: VictimLayout) -> None:
-        """Raises BadInput if the options do not fit this victim."""
-
-
-class FullFlush(Defense):
-    summary = "Writes back and invalidates the whole L1D at each flush point"
-    name: str = "full-flush"
-    flush_at: Annotated[Literal["switch", "trap"], Word] = "switch"
-    """Once at each process switch, or at every kernel entry and exit."""
-
-
-class FaseLlsf(FullFlush):
-    summary = "FaSe: flushes only the L1D lines that the last time slice did not touch"
-    name: str = "fase-llsf"
-
-
-class FaseClsf(FullFlush):
-    summary = "FaSe: as fase-llsf, but only after a time slice with a critical access"
-    name: str = "fase-clsf"
-    scope: Annotated[Literal["encryption", "key-schedule"], Word] = "encryption"
-    """What the victim marks as critical: all its work, or only the setting of its secret."""
-
-    def victim_arguments(self) -> Arguments:
-        return {"only_secret_is_critical": int(self.scope == "key-schedule")}
-
 
 Pacing = Literal["even", "burst"]  # In the order of GT_pacing.
 Source = Literal["table", "pcg", "rand", "rdrand"]  # In the order of GT_source.
@@ -87,6 +52,3 @@ class GhostThread(Defense):
                 f"{self.name}: the region lies outside the victim's table, "
                 f"which has {victim.table_bytes:,} bytes"
             )
-
-
-DEFENSES = by_name(FullFlush, FaseLlsf, FaseClsf, GhostThread)

@@ -1,77 +1,16 @@
-from abc import abstractmethod
-from dataclasses import dataclass
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
 from leaklab.analysis.arrays import Array
-from leaklab.catalogue.entry import Arguments, Entry, Sources, by_name
-from leaklab.catalogue.victims import OneLine, Victim
+from leaklab.catalogue.attacks.base import Attack, Channel, Geometry
+from leaklab.catalogue.entry import Sources
 from leaklab.elf import VictimLayout
-from leaklab.errors import BadInput, RunFailed
+from leaklab.errors import BadInput
 from leaklab.machine import Machine
 from leaklab.result import Calibration
 from leaklab.values import Count
-
-
-@dataclass(frozen=True)
-class Geometry:
-    sets: int
-    ways: int
-
-
-@dataclass(frozen=True)
-class Channel:
-    """What an attack is told, and what it will report. None of it depends on a defence."""
-
-    arguments: Arguments
-    features: int
-    feature_of_table_line: Array
-
-
-class Attack(Entry):
-    sources: ClassVar[Sources]
-    default_machine: ClassVar[str]
-    default_samples: ClassVar[int]
-    reference_victim: ClassVar[type[Victim]] = OneLine
-    record_type: ClassVar[str]
-    feature: ClassVar[str]
-    unit: ClassVar[str | None]  # None for what the target's timer counts.
-
-    def settled(self, machine: Machine | None) -> Self:
-        """With the options filled in whose defaults depend on the machine."""
-        return self
-
-    def shares_core(self) -> bool:
-        return True
-
-    @abstractmethod
-    def channel(self, l1d: Geometry | None, victim: VictimLayout) -> Channel: ...
-
-    @abstractmethod
-    def activity(self, observations: Array, calibration: Calibration) -> Array:
-        """Small whole numbers that rise with the victim's use of each feature."""
-
-
-class PrimeProbeL1(Attack):
-    summary = "Prime+Probe on the L1D, from the victim's core; counts misses in each set"
-    sources = Sources(("experiments/attacks/prime_probe_l1.c",))
-    default_machine = "rocket"
-    default_samples = 2000
-    record_type = "u1"
-    feature = "cache set"
-    unit = "misses"
-    name: str = "prime-probe-l1"
-
-    def channel(self, l1d: Geometry | None, victim: VictimLayout) -> Channel:
-        if l1d is None:
-            raise RunFailed(f"{self.name} needs the L1D's geometry, which the target does not give")
-        lines = victim.table_line + np.arange(victim.table_lines)
-        return Channel({"sets": l1d.sets, "ways": l1d.ways}, l1d.sets, lines % l1d.sets)
-
-    def activity(self, observations: Array, calibration: Calibration) -> Array:
-        return observations
 
 
 class FlushReload(Attack):
@@ -122,6 +61,3 @@ class FlushFlush(FlushReload):
     summary = "Flush+Flush on the victim's table: it times the flush, and loads nothing"
     sources = Sources(("experiments/attacks/flush_flush.c",))
     name: str = "flush-flush"
-
-
-ATTACKS = by_name(PrimeProbeL1, FlushReload, FlushFlush)

@@ -1,0 +1,6 @@
+from leaklab.catalogue.defenses.base import Defense
+from leaklab.catalogue.entry import entries_of
+
+DEFENSES = entries_of(__name__, Defense)
+
+__all__ = ["DEFENSES", "Defense"]

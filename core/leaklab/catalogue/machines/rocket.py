@@ -1,0 +1,28 @@
+from leaklab.catalogue.machines.base import KIB, MIB, Preset
+from leaklab.machine import Cache, Core, Flush, Kernel, Machine, Memory, Noise
+
+ROCKET = Machine(
+    preset="rocket",
+    cores=1,
+    clock_mhz=100,
+    quantum=100,
+    core=Core(
+        multiply=8,
+        divide=34,
+        float_operation=4,
+        float_divide=28,
+        mispredict=3,
+        pause=0,
+        outstanding_misses=0,
+    ),
+    l1i=Cache(size=16 * KIB, ways=4, latency=1, write_back=0, replacement="random"),
+    l1d=Cache(size=32 * KIB, ways=8, latency=2, write_back=31, replacement="random"),
+    memory=Memory(size=4096 * MIB, latency=35, snoop_latency=0),
+    flush=Flush(walk=4, absent=4, present=4),
+    kernel=Kernel(
+        time_slice=100_000, trap_cycles=50, switch_cycles=200, entry_lines=2, switch_lines=8
+    ),
+    noise=Noise(timer_jitter=0, memory_jitter=4, interrupt_period=1_000_000, interrupt_lines=8),
+)
+
+PRESET = Preset("FaSe's machine: one in-order core, a blocking 32 KiB 8-way L1D, no L2", ROCKET)

@@ -1,0 +1,25 @@
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from leaklab.analysis.arrays import Labels
+from leaklab.catalogue.entry import Entry, Sources
+from leaklab.elf import VictimLayout
+from leaklab.seeds import Bytes, Seed
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What one key's run is fed, with a row for each sample."""
+
+    secrets: Bytes  # One row in all, where the secret never changes.
+    inputs: Bytes
+    labels: Labels
+
+
+class Victim(Entry):
+    sources: ClassVar[Sources]
+    has_first_round_tables: ClassVar[bool] = False
+
+    @abstractmethod
+    def trial(self, layout: VictimLayout, seed: Seed, samples: int) -> Trial: ...

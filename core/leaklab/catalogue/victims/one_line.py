@@ -1,0 +1,16 @@
+import numpy as np
+
+from leaklab.catalogue.entry import Sources
+from leaklab.catalogue.victims.base import Trial, Victim
+from leaklab.elf import VictimLayout
+from leaklab.seeds import Seed
+
+
+class OneLine(Victim):
+    summary = "Touches one of two lines, by a one-bit secret; the known-leaky reference"
+    sources = Sources(("experiments/victims/one_line.c",))
+    name: str = "one-line"
+
+    def trial(self, layout: VictimLayout, seed: Seed, samples: int) -> Trial:
+        bits = seed.child("secrets").rows(samples, 1) & np.uint8(1)
+        return Trial(bits, seed.rows(samples, 0), {"the secret bit": bits[:, 0]})

@@ -1,0 +1,21 @@
+from abc import abstractmethod
+from typing import ClassVar
+
+from leaklab.catalogue.entry import Entry, Sources
+
+# What stands in the attacker's place when a defence's cost is measured.
+HONEST_CLIENT = Sources(("experiments/workloads/client.c",))
+
+
+class Workload(Entry):
+    sources: ClassVar[Sources]
+
+    @abstractmethod
+    def arguments(self) -> list[str]: ...
+
+    def input_files(self) -> dict[str, str]:
+        return {}
+
+    def window(self) -> tuple[int, int]:
+        """The measured instructions' first and last numbers; 0 leaves that end to the program."""
+        return 0, 0
