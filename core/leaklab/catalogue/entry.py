@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from leaklab.values import Section
 
@@ -47,12 +47,11 @@ def modules_of(package: str) -> dict[str, ModuleType]:
 
 def entries_of(package: str, kind: Callable[..., T]) -> dict[str, type[T]]:
     """The classes of this kind that give `name` a default."""
+    defined: list[Any] = [
+        each for module in modules_of(package).values() for each in vars(module).values()
+    ]
     return {
         entry.model_fields["name"].default: entry
-        for module in modules_of(package).values()
-        for entry in vars(module).values()
-        if isinstance(entry, type)
-        and kind in entry.__mro__
-        and issubclass(entry, Entry)
-        and not entry.model_fields["name"].is_required()
-    }  # type: ignore[misc]
+        for entry in defined
+        if kind in getattr(entry, "__mro__", ()) and not entry.model_fields["name"].is_required()
+    }

@@ -13,8 +13,8 @@ def connect(spec: Spec, waiting: Callable[[str], None]) -> AbstractContextManage
 
     While it gets ready it calls `waiting` often, with what it is doing.
     """
-    held: AbstractContextManager[Target]
-    held = importlib.import_module(f"{__name__}.{spec.target}").connect(spec, waiting)
+    driver = importlib.import_module(f"{__name__}.{spec.target}")
+    held: AbstractContextManager[Target] = driver.connect(spec, waiting)
     return held
 
 

@@ -28,7 +28,8 @@ class Probe:
         if shares_core and self.own_and_other_core_separate:
             return (
                 f"the attacker shares the victim's core, where a line of the victim's takes "
-                f"{self.hit_ticks:g} ticks and one that another core loaded {self.other_core_ticks:g}"
+                f"{self.hit_ticks:g} ticks and one that another core loaded "
+                f"{self.other_core_ticks:g}"
             )
         return None
 
