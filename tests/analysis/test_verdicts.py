@@ -7,7 +7,7 @@ from leaklab.analysis.calibration import TRIALS, calibrate
 from leaklab.analysis.leakage import measure_leakage
 from leaklab.analysis.overhead import measure_overhead
 from leaklab.analysis.verdict import judge
-from leaklab.result import Arm
+from leaklab.result import Arm, Key
 from leaklab.seeds import Seed
 
 
@@ -37,6 +37,25 @@ def test_the_lack_of_a_leak_counts_only_with_proof_that_the_attack_works(
 ):
     found, why = judge(measured, witness, "the control")
     assert found == verdict and reason in why
+
+
+def with_key(correct):
+    key = Key(
+        bits=64,
+        correct_bits_mean=correct,
+        histogram={str(correct): 1},
+        guessing={},
+        by_samples={},
+        samples_to_recover=None,
+    )
+    return arm(False).model_copy(update={"key": key})
+
+
+@pytest.mark.parametrize("correct", [0, 32, 50, 51, 64])
+def test_a_key_that_no_coin_would_guess_is_a_leak_even_if_no_feature_shows_one(correct):
+    unlikely = stats.binomtest(correct, 64, alternative="greater").pvalue < 1e-6
+    assert (judge(with_key(correct), arm(True), "the control")[0] == "leak") == unlikely
+    assert (judge(arm(False), with_key(correct), "the control")[0] != "inconclusive") == unlikely
 
 
 def test_the_overheads_interval_is_students():

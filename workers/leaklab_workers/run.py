@@ -7,7 +7,7 @@ import numpy as np
 
 from leaklab.analysis.arrays import Array
 from leaklab.analysis.overhead import measure_overhead
-from leaklab.analysis.verdict import judge
+from leaklab.analysis.verdict import judge, leaks
 from leaklab.catalogue.targets import TARGETS
 from leaklab.catalogue.workloads import ProgramWorkload, Workload
 from leaklab.errors import RunFailed
@@ -101,7 +101,7 @@ def _attack(bench: Bench) -> Findings:
         return found
 
     reference = spec.attack.reference_victim.model_validate({})
-    if not (measured.leakage and measured.leakage.leaks):
+    if not leaks(measured):
         _observe(
             bench, "checking the attack", [AttackArm("reference", bench, reference, [])], found
         )

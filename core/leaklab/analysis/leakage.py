@@ -12,7 +12,9 @@ from leaklab.analysis.arrays import Array, Labels
 from leaklab.analysis.binning import cut_points
 from leaklab.result import Leakage
 
-FALSE_ALARMS = 0.001
+# An experiment's false alarms are at most 0.1%, of which key recovery has a small share.
+KEY_FALSE_ALARMS = 1e-6
+FALSE_ALARMS = 0.001 - KEY_FALSE_ALARMS
 POWER = 0.95
 LEAST_EXPECTED = 5  # In every cell, for the chi-squared approximation to hold.
 CHUNK_CELLS = 1 << 22
