@@ -13,7 +13,7 @@ sources = $(shell find $(1) -type f \( $(foreach e,$(2),-name '*.$(e)' -o) -fals
 NATIVE := hardware experiments defenses benchmarks tests
 BUILT_IN := pyproject.toml CMakeLists.txt $(shell find $(wildcard hardware experiments defenses infra))
 
-.PHONY: demo install test test-full lint bench format run-packages test-packages unit-build
+.PHONY: demo install test test-full lint bench docs format run-packages test-packages unit-build
 
 .DEFAULT_GOAL := demo
 
@@ -45,6 +45,9 @@ lint: unit-build $(LINTS)
 format: .venv/test-tools
 	$(BIN)/ruff format .
 	@clang-format-19 -i $(call sources,$(NATIVE),c h cpp hpp)
+
+docs: install
+	$(BIN)/python -m leaklab.spec.reference > docs/reference.md
 
 bench: install
 	$(BIN)/python -m benchmarks.experiment

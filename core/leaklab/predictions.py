@@ -17,6 +17,7 @@ def predictions(spec: Spec, result: Result, table_lines: int) -> list[Prediction
         return []
     loads = noise.threads * noise.rate * spec.attack.window / (spec.machine.clock_mhz * 1e6)
     lines = math.ceil(noise.size / LINE) or table_lines - noise.offset // LINE
+    lines += noise.padding // LINE
     predicted = normalized_samples(lines, loads)
     defended, undefended = (
         arm.key.samples_to_recover if arm and arm.key else None

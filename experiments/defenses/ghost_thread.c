@@ -11,6 +11,7 @@ void leaklab_protect(const struct leaklab_victim *victim, char **argv) {
   if (offset >= victim->table_bytes || size > victim->table_bytes - offset)
     leaklab_fail("ghost-thread: the region lies outside the victim's table");
   if (size == 0) size = victim->table_bytes - offset;
+  size += leaklab_option(argv, "ghost_padding", 0);
 
   GT_options options = GT_default_options();
   options.rate = leaklab_option(argv, "ghost_rate", 0);

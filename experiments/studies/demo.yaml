@@ -26,6 +26,13 @@ experiments:
     machine: rocket
     defenses: [fase-llsf]
     expect: {verdict: leak}
+  - name: Flush+Reload on AES, Ghost Thread
+    attack: flush-reload
+    victim: aes-ttable
+    defenses: [ghost-thread]
+    samples: 1000
+    keys: 2
+    expect: {verdict: no-leak-detected}
   - name: Prime+Probe on constant-time ChaCha20
     attack: prime-probe-l1
     victim: chacha20

@@ -34,6 +34,8 @@ class GhostThread(Defense):
     """Where in the victim's table the covered region begins."""
     size: Annotated[Size, Field(ge=0, le=64 << 20)] = 0
     """Of that region; 0 is all the rest of the table."""
+    padding: Annotated[Size, Field(ge=0, le=64 << 20)] = 0
+    """Bytes of the program after that region that are covered too, which dilutes the noise."""
 
     def victim_arguments(self) -> Arguments:
         return {
@@ -44,6 +46,7 @@ class GhostThread(Defense):
             "ghost_priority": int(self.priority == "real-time"),
             "ghost_offset": self.offset,
             "ghost_size": self.size,
+            "ghost_padding": self.padding,
         }
 
     def check(self, victim: VictimLayout) -> None:
