@@ -1,16 +1,16 @@
 """What `leaklab doctor` looks at."""
 
 import functools
-import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from leaklab.catalogue.targets import TARGETS
-from leaklab.errors import LeaklabError, RunFailed
+from leaklab.errors import LeaklabError
 from leaklab.paths import cache_folder
 from leaklab_cli.supervisor import postgres, redis
 from leaklab_workers import toolchain
+from leaklab_workers.child import require
 from leaklab_workers.targets import model, readiness
 
 
@@ -35,8 +35,8 @@ def diagnose() -> list[Finding]:
             for name, entry in TARGETS.items()
             if name != "model"
         ),
-        _look("mbedtls-aes", "dpkg-source", lambda: _on_path("dpkg-source", "dpkg-dev")),
-        _look("check", "Valgrind", lambda: _on_path("valgrind", "valgrind")),
+        _look("mbedtls-aes", "dpkg-source", lambda: require("dpkg-source", "dpkg-dev")),
+        _look("check", "Valgrind", lambda: require("valgrind", "valgrind")),
     ]
 
 
@@ -57,9 +57,3 @@ def _cache() -> str:
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=cache_folder()):
         return str(cache_folder())
-
-
-def _on_path(program: str, package: str) -> str:
-    if not (path := shutil.which(program)):
-        raise RunFailed(f"apt-get install {package}")
-    return path

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from helpers import built_for_tests, glibc_guest, guest, leaklab, qemu
-from leaklab.catalogue.machines import ROCKET
+from leaklab.catalogue.machines.rocket import ROCKET
 from leaklab.errors import LeaklabError
 from leaklab_workers.targets.model import Model
 from leaklab_workers.targets.protocol import Job, Program

@@ -124,7 +124,7 @@ class AttackArm:
         clock = self._bench.target.clock
         view = make_view(labels, pooled, attack.feature, attack.unit or clock)
         view.clock = clock
-        if self._victim.has_first_round_tables:
+        if self._victim.has_first_round_tables and len(self._channel.feature_of_table_line) >= 64:
             lines = self._channel.feature_of_table_line[:64]
             runs = [
                 (trial.inputs, attack.activity(seen, calibration)[:, lines], trial.secrets[0])

@@ -4,6 +4,7 @@ import contextlib
 import os
 import resource
 import select
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -78,6 +79,13 @@ def run_child(
             raise Interrupted(f"{name} was killed, most likely for lack of memory")
         output.seek(0)
         return Finished(child.returncode, output.read(), _tail(errors))
+
+
+def require(program: str, package: str) -> str:
+    """The program's path. If it is missing, this raises with the Debian package that has it."""
+    if not (path := shutil.which(program)):
+        raise RunFailed(f"{program} is missing; apt-get install {package}")
+    return path
 
 
 def _limit(pid: int, kind: int, most: int) -> None:

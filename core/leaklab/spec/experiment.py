@@ -93,6 +93,8 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
             if key in data:
                 raise Problem((key,), f"a benchmark takes no {key}; remove it, or the workload")
         data["workload"] = choose("workload", data["workload"], WORKLOADS, ("workload",), files)
+        if (needed := data["workload"].only_on) not in (None, data["target"]):
+            raise Problem(("workload",), f"{data['workload'].name} needs `target: {needed}`")
         data["machine"] = _machine_of(data, DEFAULT_MACHINE)
         title = data["workload"].name
     elif "attack" in data and "victim" in data:

@@ -123,6 +123,7 @@ Trap InOrderCore::run(Hart &hart, Translation &space, Cycle limit) {
       if (line != fetched_line_) port.now = port_.fetch(pc, physical, port.now);
       fetched_line_ = line;
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no pc is in `no_line`
     Instruction &slot = page[pc % page_size / 2];
     const Instruction *in = &slot;
     if (in->op == Op::undecoded) [[unlikely]] {

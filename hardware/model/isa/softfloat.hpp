@@ -43,6 +43,7 @@ inline u128 shift_right_sticky(u128 value, int shift) {
 // The magnitude of `n` in units of 2^exponent, rounded; and whether that lost anything.
 inline std::pair<u128, bool> round_to(const Number &n, int exponent, Rounding rounding) {
   const int shift = exponent - n.exponent;
+  // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): it cannot see that a width is at most 128
   if (shift <= 0) return {n.significand << -shift, false};
   const u128 quarters =
       shift == 1 ? n.significand << 1 : shift_right_sticky(n.significand, shift - 2);

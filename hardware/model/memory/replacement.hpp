@@ -36,7 +36,7 @@ public:
     if (policy_ == Policy::random) return static_cast<u32>(random_.below(ways_));
     if (policy_ == Policy::tree_plru) {
       u32 node = 1;
-      while (node < ways_) node = 2 * node + (state_[set] >> node & 1);
+      while (node < ways_) node = 2 * node + static_cast<u32>(state_[set] >> node & 1);
       return node - ways_;
     }
     const u64 *used = &state_[u64{set} * ways_];

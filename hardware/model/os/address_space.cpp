@@ -10,9 +10,9 @@ std::shared_ptr<AddressSpace> AddressSpace::fork() {
 }
 
 AddressSpace::Mappings::const_iterator AddressSpace::containing(u64 address) const {
-  auto after = mappings_.upper_bound(address);
-  if (after == mappings_.begin() || (--after)->second.end <= address) return mappings_.end();
-  return after;
+  const auto after = mappings_.upper_bound(address);
+  if (after == mappings_.begin() || std::prev(after)->second.end <= address) return mappings_.end();
+  return std::prev(after);
 }
 
 void AddressSpace::split_at(u64 address) {

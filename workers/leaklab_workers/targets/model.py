@@ -18,7 +18,7 @@ from leaklab.machine import Machine
 from leaklab.paths import data_folder
 from leaklab.spec import Spec
 from leaklab_workers.child import GIB, run_child
-from leaklab_workers.targets.protocol import Job, Outcome, file_identity, program_failed
+from leaklab_workers.targets.protocol import Job, Outcome, Target, file_identity, program_failed
 
 NO_CYCLE_LIMIT = 2**62
 
@@ -51,7 +51,7 @@ def connect(spec: Spec, _waiting: Callable[[str], None]) -> Iterator["Model"]:
     yield Model(spec.machine, spec.time_limit)
 
 
-class Model:
+class Model(Target):
     architecture = "riscv64"
     parallel = True
     clock = "cycles"
@@ -65,9 +65,6 @@ class Model:
 
     def provenance(self) -> dict[str, Any]:
         return {"simulator": _fingerprint(self._executable)}
-
-    def remark(self, shares_core: bool) -> str | None:
-        return None
 
     def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
         report = self.simulate(job, poll)

@@ -47,7 +47,11 @@ class Target(Protocol):
 
     def remark(self, shares_core: bool) -> str | None:
         """What it has found out about itself that may explain a leak in spite of a defence."""
-        ...
+        return None
+
+    def refusal(self, defenses: Sequence[Defense]) -> str | None:
+        """Why it cannot provide these defences, though it can run their control."""
+        return None
 
     def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
         """Calls `poll` often, with the size of the output so far, and stops if that raises."""

@@ -30,6 +30,9 @@ class FlushReload(Attack):
     window: Annotated[Count, Field(ge=0, le=10**8)] | None = None
     """Cycles from the flush to the measurement; 0 measures as soon as the victim answers. By
     default 100,000 from another core, and 0 on the victim's."""
+    watch: Annotated[Count, Field(ge=0, le=1024)] = 0
+    """Lines to watch, from the table's start; 0 is all. Each takes time to flush and to measure,
+    so only with few is a short window really short."""
 
     def settled(self, machine: Machine | None) -> Self:
         same_core = self.same_core
@@ -48,7 +51,7 @@ class FlushReload(Attack):
     def channel(self, l1d: Geometry | None, victim: VictimLayout) -> Channel:
         if victim.table_offset is None or victim.table_lines > self.most_lines:
             raise BadInput(f"{self.name} needs a victim with a constant `.table` of up to 64 KiB")
-        lines = victim.table_lines
+        lines = min(self.watch or victim.table_lines, victim.table_lines)
         arguments = {"offset": victim.table_offset, "lines": lines, "window": self.window or 0}
         return Channel(arguments, lines, np.arange(lines))
 

@@ -9,6 +9,7 @@ HONEST_CLIENT = Sources(("experiments/workloads/client.c",))
 
 class Workload(Entry):
     sources: ClassVar[Sources]
+    only_on: ClassVar[str | None] = None  # The one target that can run it.
 
     @abstractmethod
     def arguments(self) -> list[str]: ...

@@ -1,0 +1,29 @@
+from typing import Annotated, Literal
+
+from leaklab.catalogue.entry import Sources
+from leaklab.catalogue.workloads.base import Workload
+from leaklab.values import Word
+
+Mode = Literal["emulate", "emulate-no-siblings", "on", "off"]
+
+
+class PrefenceChecks(Workload):
+    summary = "Boots the patched kernel on the `qemu` target, and checks PreFence's rules"
+    sources = Sources(
+        ("defenses/prefence/checks/*.c", "defenses/prefence/src/*.c"),
+        ("defenses/prefence/include",),
+    )
+    only_on = "qemu"
+    name: str = "prefence-checks"
+    architecture: Annotated[Literal["x86-64", "arm64"], Word] = "x86-64"
+    """Of the guest."""
+    mode: Annotated[Mode, Word] = "emulate"
+    """The kernel's `prefence=` parameter. QEMU has no real register, so with `on` or `off` the one
+    check is that the call fails closed."""
+    known_cpu: bool = True
+    """Whether the guest's CPU is in the patch's table."""
+
+    def arguments(self) -> list[str]:
+        if self.mode.startswith("emulate"):
+            return []
+        return ["EIO" if self.mode == "on" and self.known_cpu else "ENODEV"]
