@@ -5,8 +5,10 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 RUN_PACKAGES := g++ cmake ninja-build python3-venv postgresql redis-server
 TEST_PACKAGES := git chromium clang-19 clang-format-19 clang-tidy-19 libgtest-dev qemu-user valgrind \
 	gcc-riscv64-linux-gnu libc6-dev-riscv64-cross dpkg-dev pkg-config openssh-client \
-	libssl-dev libbz2-dev
-FULL_PACKAGES := apache2-bin siege
+	libssl-dev libbz2-dev patch perl xz-utils lighttpd lighttpd-mod-openssl curl openssl \
+	linux-source-6.12?
+FULL_PACKAGES := apache2-bin siege qemu-system-x86 qemu-system-arm gcc-aarch64-linux-gnu flex bison \
+	bc libelf-dev
 LINTS :=
 
 sources = $(shell find $(1) -type f \( $(foreach e,$(2),-name '*.$(e)' -o) -false \))

@@ -4,20 +4,29 @@ import collections
 import contextlib
 import functools
 import json
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import pydantic
+import pytest
+
+from leaklab.catalogue.defenses import DEFENSES
 from leaklab.catalogue.entry import Sources
 from leaklab.spec import resolve_spec
-from leaklab_workers import toolchain
+from leaklab_workers import linux, toolchain
 from leaklab_workers.run import run_spec
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"
 LEAKLAB = Path(sys.executable).with_name("leaklab")
 QUICK = {"attack": "prime-probe-l1", "victim": "one-line", "samples": 100, "keys": 2, "repeats": 2}
+linux_source = pytest.mark.skipif(
+    not Path(os.environ.get("LEAKLAB_LINUX") or linux.SOURCE).exists(),
+    reason="this distribution has no linux-source-6.12",
+)
 
 
 def leaklab(*arguments, text=True, **options):
@@ -66,6 +75,14 @@ def built_for_tests(name):
     path = ROOT / "build" / "tests" / "tests" / "model" / name
     assert path.exists(), "run `make unit-build` first"
     return path
+
+
+def use_twin(monkeypatch, name, sound, **options):
+    """Makes a broken twin of the defence `sound` known, for one test."""
+    fields = {key: (type(value), value) for key, value in (options | {"name": name}).items()}
+    monkeypatch.setitem(DEFENSES, name, pydantic.create_model("Twin", __base__=sound, **fields))
+    monkeypatch.setenv("LEAKLAB_MODEL", str(built_for_tests("leaklab-model-with-twins")))
+    return name
 
 
 def until(condition, seconds=120):

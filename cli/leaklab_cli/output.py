@@ -13,7 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from leaklab import wording
-from leaklab.errors import LeaklabError
+from leaklab.errors import LeaklabError, RunFailed
 from leaklab.result import Result
 
 STYLES = {"leak": "bold red", "no-leak-detected": "bold blue", "inconclusive": "bold yellow"}
@@ -89,6 +89,7 @@ def report(
         if result.expect
         for failure in result.expect.failures
     ]
+    errors = [*errors, *(RunFailed(f"{r.name}: {r.refused}") for r in results if r.refused)]
     for line in [*failures, *errors]:
         print(line, file=sys.stderr)
     return max([int(bool(failures)), *(error.exit_status for error in errors)])

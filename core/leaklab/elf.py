@@ -26,6 +26,7 @@ class VictimLayout:
     table_line: int  # The virtual address of the table's first line, over the line size.
     table_lines: int
     table_offset: int | None  # Of that line in the file; None if the table is not read-only.
+    description: int  # The address of the struct itself.
 
 
 def check_program(data: bytes) -> str:
@@ -69,4 +70,5 @@ def victim_layout(data: bytes) -> VictimLayout:
         if not segment.p_flags & 2 and 0 <= table - segment.p_vaddr <= segment.p_filesz - size
     ]
     lines = -(-(table + size) // LINE) - first
-    return VictimLayout(secret, given, size, first, lines, offsets[0] if offsets and size else None)
+    offset = offsets[0] if offsets and size else None
+    return VictimLayout(secret, given, size, first, lines, offset, section["sh_addr"])

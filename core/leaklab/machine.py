@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from leaklab.values import Count, Section, Size, Word
 
@@ -24,20 +24,77 @@ class Cache(Section):
     replacement: Annotated[Literal["lru", "tree-plru", "random"], Word]
     """`random`, like Rocket's, takes no notice of empty ways."""
 
+    def slice_count(self) -> int:
+        return 1
+
     @property
     def sets(self) -> int:
-        return self.size // LINE // self.ways
+        """In each slice."""
+        return self.size // LINE // self.ways // self.slice_count()
 
     @model_validator(mode="after")
     def _can_be_indexed(self) -> Self:
-        if self.sets * self.ways * LINE != self.size or self.sets.bit_count() != 1:
+        step = self.ways * LINE * self.slice_count()
+        if self.sets * step != self.size or self.sets.bit_count() != 1:
             raise ValueError(
                 f"{self.size} bytes in {self.ways} ways is not a power of two of sets; "
-                f"a size of {self.ways * LINE << max(0, self.sets.bit_length() - 1)} would be"
+                f"a size of {step << max(0, self.sets.bit_length() - 1)} would be"
             )
         if self.replacement == "tree-plru" and self.ways.bit_count() != 1:
             raise ValueError("tree-plru needs a power of two of ways")
         return self
+
+
+class SharedCache(Cache):
+    slices: Annotated[Count, Field(ge=1, le=16)] = 1
+    """A hash of the address chooses one. Each has a power of two of sets."""
+    device_way: Annotated[Count, Field(ge=0, le=63)] = 0
+    """The first of the two ways that devices write into, as with DDIO."""
+
+    def slice_count(self) -> int:
+        return self.slices
+
+    @model_validator(mode="after")
+    def _devices_have_a_way(self) -> Self:
+        if self.device_way >= self.ways:
+            raise ValueError(f"device_way must be less than ways, which is {self.ways}")
+        return self
+
+
+def _power_of_two(count: int) -> int:
+    if count.bit_count() != 1:
+        raise ValueError("must be a power of two")
+    return count
+
+
+TlbEntries = Annotated[Count, Field(ge=4, le=1 << 16), AfterValidator(_power_of_two)]
+TableEntries = Annotated[Count, Field(ge=1, le=1024)]
+
+
+class Tlb(Section):
+    l1i: TlbEntries
+    """Entries for instructions. Each TLB has four ways, and holds pages of both sizes."""
+    l1d: TlbEntries
+    """Entries for data."""
+    l2: TlbEntries
+    """Entries for both. A miss walks the page tables through the caches."""
+    l2_latency: Cycles
+    """Added by a miss in the first level."""
+
+
+class Prefetcher(Section):
+    kind: Annotated[Literal["ip-stride", "sms"], Word]
+    """It follows each load's stride, or replays the lines that were used in a region."""
+    entries: TableEntries = 24
+    """Loads whose stride or pattern it remembers."""
+    pc_bits: Annotated[Count, Field(ge=1, le=38)] = 8
+    """The low bits of a load's address by which it is known."""
+    degree: Annotated[Count, Field(ge=1, le=32)] = 4
+    """For `ip-stride`: steps to fetch ahead."""
+    region: Annotated[Size, Field(ge=128, le=4096), AfterValidator(_power_of_two)] = 1024
+    """For `sms`: the size of a region."""
+    generations: TableEntries = 16
+    """For `sms`: regions that it records at a time."""
 
 
 class Core(Section):
@@ -97,13 +154,21 @@ class Noise(Section):
     """Mean time between interrupts; 0 for none."""
     interrupt_lines: KernelLines
     """Random lines of kernel data that an interrupt reads."""
+    device_lines: KernelLines = 0
+    """Lines that a device writes into the LLC before each interrupt."""
 
 
 class Machine(Section):
     preset: str
     """The preset that gives every value not set here."""
     cores: Annotated[Count, Field(ge=1, le=64)]
-    """Each has its own L1I, L1D and L2."""
+    """Each has its own L1I, L1D, L2 and prefetcher."""
+    threads_per_core: Annotated[Count, Field(ge=1, le=2)] = 1
+    """SMT siblings share all of those, but do not compete to issue."""
+    virtual_machines: bool = False
+    """Whether each program runs in a virtual machine of its own."""
+    deduplication: bool = False
+    """Whether virtual machines share the pages of identical files."""
     clock_mhz: Annotated[Count, Field(ge=1, le=100_000)]
     """Turns cycles into the time that guests see."""
     quantum: Latency
@@ -112,7 +177,9 @@ class Machine(Section):
     l1i: Cache
     l1d: Cache
     l2: Cache | None = None
-    llc: Cache | None = None
+    llc: SharedCache | None = None
+    tlb: Tlb | None = None
+    prefetcher: Prefetcher | None = None
     memory: Memory
     flush: Flush
     kernel: Kernel
@@ -122,4 +189,6 @@ class Machine(Section):
     def _fits_a_host(self) -> Self:
         if max(self.l1i.size, self.l1d.size) > 1 << 20 or (self.l2 and self.l2.size > 16 << 20):
             raise ValueError("an L1 holds at most 1 MiB, and an L2 at most 16 MiB")
+        if self.cores * self.threads_per_core > 64:
+            raise ValueError("there may be at most 64 hardware threads")
         return self

@@ -87,6 +87,7 @@ class Result(BaseModel):
     control: Arm | None = None
     reference: Arm | None = None  # The known-leaky victim, where it was needed.
     overhead: Overhead | None = None
+    refused: str | None = None  # Why the target ran only the control.
     expect: Expectation | None = None
     predictions: list[Prediction] = []
     digest: str
@@ -100,7 +101,16 @@ class Result(BaseModel):
     def arms(self) -> dict[str, Arm]:
         """Those that ran, in the order in which they are shown."""
         arms = {"control": self.control, "measured": self.measured, "reference": self.reference}
-        return {name: arm for name, arm in arms.items() if arm}
+        return {name: arm for name, arm in arms.items() if arm and arm != Arm()}
+
+
+class Survey(BaseModel):
+    """An attacker's scan of the cache sets that might hold the victim's line."""
+
+    ways: int  # As it found them by timing.
+    chosen: int
+    patterns: list[int]  # For each set, how much it beats like an exponentiation.
+    active: list[list[int]]  # By set and time slot.
 
 
 class View(BaseModel):
@@ -115,6 +125,8 @@ class View(BaseModel):
     by_label: list[list[float]]  # Each class's mean less the mean of all, by feature.
     guess_activity: list[float] | None = None  # For each guess at the first key byte's line.
     right_guess: int | None = None
+    histogram: dict[str, int] | None = None  # Of one feature: value -> samples.
+    survey: Survey | None = None  # Of the first key.
 
 
 Views = dict[str, View]

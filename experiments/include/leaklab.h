@@ -79,9 +79,24 @@ LEAKLAB_INLINE uint64_t leaklab_timed_load(const volatile void *address) {
   return leaklab_timer() - start;
 }
 
-/* The part of a workload that counts. */
+/* Adds a figure to a workload's counters. */
+LEAKLAB_INLINE void leaklab_report(const char *name, uint64_t value) {
+  printf("\nleaklab: %s %llu\n", name, (unsigned long long)value);
+  fflush(stdout);
+}
+
+/* The part of a workload that counts. A simulator takes the call as a mark; a host has only the
+ * timer. */
+#if defined(__riscv)
 LEAKLAB_INLINE void leaklab_region_begin(void) { prctl(PR_TASK_PERF_EVENTS_ENABLE); }
 LEAKLAB_INLINE void leaklab_region_end(void) { prctl(PR_TASK_PERF_EVENTS_DISABLE); }
+#else
+__attribute__((unused)) static uint64_t leaklab_began;
+LEAKLAB_INLINE void leaklab_region_begin(void) { leaklab_began = leaklab_timer(); }
+LEAKLAB_INLINE void leaklab_region_end(void) {
+  leaklab_report("cycles", leaklab_timer() - leaklab_began);
+}
+#endif
 
 __attribute__((noreturn, unused)) static void leaklab_fail(const char *why) {
   fprintf(stderr, "%s\n", why);

@@ -6,7 +6,8 @@
 #define LEAKLAB_VICTIM_H
 
 #include "leaklab_mailbox.h"
-#include "leaklab_victim_layout.h"
+#include "leaklab_prefence.h"
+#include "leaklab_secure_pages.h"
 
 static void leaklab_parse_hex(const char *text, uint8_t *bytes, size_t size) {
   if (strlen(text) != 2 * size || strspn(text, "0123456789abcdefABCDEF") != 2 * size) {
@@ -48,11 +49,16 @@ LEAKLAB_INLINE void leaklab_serve(const struct leaklab_victim *victim, char **ar
   const int operation_is_critical = leaklab_option(argv, "only_secret_is_critical", 0) == 0;
   if (leaklab_protect) leaklab_protect(victim, argv);
   leaklab_pin(leaklab_allowed_core(0));
+  const enum leaklab_prefence prefence = leaklab_prefence(argv);
+  struct leaklab_secure_pages pages = {0};
+  leaklab_choose_pages(&pages, victim, &pages, argv);
 
   for (int has_secret = 0;; has_secret = !fresh) {
     leaklab_hand_over(box, LEAKLAB_CLIENT_SIDE);
     leaklab_await(box, LEAKLAB_VICTIM_SIDE, shares_core);
     if (!has_secret) leaklab_read(secrets, secret, victim->secret_bytes);
+    if (pages.per_request) leaklab_remap_all(&pages, 1);
+    leaklab_flag(prefence, 1);
     if (marks && !has_secret) leaklab_critical(1);
     if (!has_secret) victim->set_secret(secret);
     if (marks) leaklab_critical(operation_is_critical);
@@ -61,6 +67,8 @@ LEAKLAB_INLINE void leaklab_serve(const struct leaklab_victim *victim, char **ar
       box->data[0]++;
     }
     if (marks) leaklab_critical(0);
+    leaklab_flag(prefence, 0);
+    if (pages.per_request) leaklab_remap_all(&pages, 0);
   }
 }
 

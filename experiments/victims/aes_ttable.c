@@ -67,4 +67,5 @@ static void operate(const uint8_t *plaintext, uint8_t *ciphertext) {
 }
 
 LEAKLAB_VICTIM(.secret_bytes = 16, .input_bytes = 16, .output_bytes = 16, .table = &tables,
-               .table_bytes = sizeof tables, .set_secret = set_secret, .operate = operate)
+               .table_bytes = sizeof tables, .set_secret = set_secret, .operate = operate,
+               .operands = round_keys, .operand_bytes = sizeof round_keys)

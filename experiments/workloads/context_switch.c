@@ -2,7 +2,7 @@
  * it on. The first lap warms up. Prints the final token, which adds up every sum. */
 #include <sys/wait.h>
 
-#include "leaklab.h"
+#include "leaklab_prefence.h"
 
 static void pass(int descriptor, uint64_t token) {
   if (write(descriptor, &token, sizeof token) != sizeof token) leaklab_fail("the ring is broken");
@@ -43,6 +43,8 @@ int main(int argc, char **argv) {
     const pid_t child = fork();
     if (child < 0) leaklab_fail("cannot fork");
     if (child == 0) {
+      /* Under PreFence every other member is flagged, so that each switch changes the state. */
+      if (member % 2 == 1) leaklab_flag(leaklab_prefence(argv), 1);
       const volatile uint32_t *array = make_array(words, member);
       for (uint64_t lap = 0; lap < laps; lap++) {
         const uint64_t token = take(from);

@@ -2,8 +2,7 @@
 
 import pytest
 
-from helpers import QUICK, built_for_tests, run
-from leaklab.catalogue.defenses import DEFENSES
+from helpers import QUICK, run, use_twin
 from leaklab.catalogue.defenses.fase import FullFlush
 
 AES = {"attack": "prime-probe-l1", "victim": "aes-ttable"}
@@ -88,12 +87,7 @@ def test_clsf_protects_only_what_is_marked():
     ],
 )
 def test_a_broken_twin_is_caught(twin, skipped, monkeypatch):
-    class Twin(FullFlush):
-        name: str = twin
-        set: int = skipped
-
-    monkeypatch.setitem(DEFENSES, twin, Twin)
-    monkeypatch.setenv("LEAKLAB_MODEL", str(built_for_tests("leaklab-model-with-twins")))
+    use_twin(monkeypatch, twin, FullFlush, set=skipped)
     assert run(**AES, defenses=[twin]).verdict == "leak"
 
 

@@ -31,7 +31,7 @@ def test_noise_over_the_wrong_region_is_caught(wrong):
     assert run(**AES, defenses=ghost(**wrong)).verdict == "leak"
 
 
-@pytest.mark.parametrize("attack", [{"window": 2000}, {"window": 0}, {"same_core": True}], ids=str)
+@pytest.mark.parametrize("attack", [{"window": 500, "watch": 1}, {"same_core": True}], ids=str)
 def test_noise_hides_nothing_before_it_has_refilled_or_from_the_victims_own_core(attack):
     spec = AES | {"attack": {"name": "flush-reload"} | attack, "samples": 4000}
     assert run(**spec, defenses=ghost()).verdict == "leak"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leaklab.analysis import aes
+from leaklab.analysis import aes, exponent
 from leaklab.analysis.arrays import Array
 from leaklab.analysis.calibration import TRIALS, calibrate
 from leaklab.analysis.leakage import measure_leakage
@@ -20,11 +20,10 @@ from leaklab.errors import RunFailed
 from leaklab.result import Arm, View
 from leaklab.seeds import Seed
 from leaklab_workers.bench import Bench
-from leaklab_workers.targets.protocol import Job, Outcome, Program
+from leaklab_workers.targets.protocol import MAILBOX, Job, Outcome, Program
 
-MAILBOX = bytes(4096)
+EMPTY_PAGE = bytes(4096)
 CALIBRATION_BYTES = 2 * TRIALS * 2
-COST_REQUESTS = 16
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,14 @@ class AttackArm:
     ) -> None:
         spec = bench.spec
         assert spec.attack and spec.samples and spec.keys
-        if not spec.attack.shares_core() and bench.target.cores < 2:
+        if (
+            not spec.attack.shares_core()
+            and bench.target.cores < 2
+            and not spec.attack.on_sibling()
+        ):
             raise RunFailed("the attacker needs a core of its own, and there is only one")
+        if spec.attack.on_sibling() and bench.target.sibling is None:
+            raise RunFailed("the attacker needs the victim's SMT sibling, and there is none")
         self.name = name
         self._bench = bench
         self._attack = spec.attack
@@ -49,29 +54,34 @@ class AttackArm:
         self._defenses = defenses
         self._samples = spec.samples
         linked = sum((defense.linked_into_victim for defense in defenses), Sources())
-        source = victim.program if isinstance(victim, ProgramVictim) else victim.sources + linked
+        if bench.spec.machine is None:
+            linked = sum((defense.linked_on_hosts for defense in defenses), linked)
+        source = victim.program if isinstance(victim, ProgramVictim) else victim.build() + linked
         self._victim_elf = bench.program(f"{name} victim", source)
         self.layout = victim_layout(self._victim_elf)
         for defense in defenses:
             defense.check(self.layout)
         self._channel = spec.attack.channel(bench.target.l1d, self.layout)
         self._seeds = [Seed(spec.seed, "key", index) for index in range(spec.keys)]
-        self._trials = [victim.trial(self.layout, seed, spec.samples) for seed in self._seeds]
+        requests = self._channel.rehearsals + spec.samples
+        self._trials = [victim.trial(self.layout, seed, requests) for seed in self._seeds]
         record_bytes = self._channel.features * np.dtype(spec.attack.record_type).itemsize
-        self.output_bytes = 2 * CALIBRATION_BYTES + spec.samples * record_bytes
+        self._records_start = CALIBRATION_BYTES + self._channel.survey_bytes
+        self.output_bytes = self._records_start + spec.samples * record_bytes + CALIBRATION_BYTES
 
     def attack_jobs(self) -> list[Job]:
         elf = self._bench.program("attack", self._attack.sources)
+        arguments = self._channel.arguments | {"on_sibling": int(self._attack.on_sibling())}
         return [
-            self._job(self._attack.name, elf, self._channel.arguments, trial, seed)
+            self._job(self._attack.name, elf, arguments, trial, seed)
             for trial, seed in zip(self._trials, self._seeds, strict=True)
         ]
 
     def cost_job(self, repeat: int) -> Job:
         """The same victim in the same place, serving an honest client."""
         seed = Seed(self._bench.spec.seed, "cost", repeat)
-        trial = self._victim.trial(self.layout, seed, 1 + COST_REQUESTS)
-        arguments = {"operations": self._bench.spec.operations_per_request}
+        trial = self._victim.trial(self.layout, seed, 1 + self._bench.spec.requests)
+        arguments = {"operations": self._bench.spec.operations_per_request or 1}
         elf = self._bench.program("client", HONEST_CLIENT)
         return self._job("client", elf, arguments, trial, seed)
 
@@ -79,6 +89,8 @@ class AttackArm:
         shares_core = self._attack.shares_core()
         common = {"shares_core": int(shares_core)}
         public = {"samples": len(trial.inputs), "input_bytes": self.layout.input_bytes}
+        apart = self._bench.target.sibling if self._attack.on_sibling() else 1
+        public["core"] = 0 if shares_core else apart or 1
         private = {"serve": 1, "fresh_secrets": int(len(trial.secrets) == len(trial.inputs))}
         for defense in self._defenses:
             private |= defense.victim_arguments()
@@ -86,13 +98,13 @@ class AttackArm:
             self._victim.name,
             self._victim_elf,
             _words(common | private),
-            {"mailbox": MAILBOX, "secrets": trial.secrets.tobytes()},
+            {MAILBOX: EMPTY_PAGE, "secrets": trial.secrets.tobytes()},
         )
         client = Program(
             name,
             elf,
             _words(common | public | arguments),
-            {"mailbox": MAILBOX, "inputs": trial.inputs.tobytes(), "victim": self._victim_elf},
+            {MAILBOX: EMPTY_PAGE, "inputs": trial.inputs.tobytes(), "victim": self._victim_elf},
         )
         return Job([victim, client], self._defenses, seed.child("machine").number())
 
@@ -108,11 +120,15 @@ class AttackArm:
             part.copy().view("<u2").reshape(len(trials), 2, TRIALS)
             for part in (raw[:, :CALIBRATION_BYTES], raw[:, -CALIBRATION_BYTES:])
         )
-        records = raw[:, CALIBRATION_BYTES:-CALIBRATION_BYTES].copy().view(attack.record_type)
+        records = raw[:, self._records_start : -CALIBRATION_BYTES].copy().view(attack.record_type)
+        surveys = raw[:, CALIBRATION_BYTES : self._records_start].copy()
         del raw
         by_key = records.reshape(len(trials), self._samples, -1)
         pooled = by_key.reshape(-1, self._channel.features)
-        labels = {n: np.concatenate([t.labels[n] for t in trials]) for n in trials[0].labels}
+        labels = {
+            name: np.concatenate([trial.labels[name][-self._samples :] for trial in trials])
+            for name in trials[0].labels
+        }
 
         counters: Counter[str] = Counter()
         for outcome in outcomes:
@@ -124,8 +140,16 @@ class AttackArm:
         clock = self._bench.target.clock
         view = make_view(labels, pooled, attack.feature, attack.unit or clock)
         view.clock = clock
-        if self._victim.has_first_round_tables and len(self._channel.feature_of_table_line) >= 64:
-            lines = self._channel.feature_of_table_line[:64]
+        view.survey = attack.survey(surveys[0].tobytes())
+        if self._channel.shown_feature is not None:
+            values, counts = np.unique(pooled[:, self._channel.shown_feature], return_counts=True)
+            view.histogram = dict(zip(map(str, values), counts.tolist(), strict=True))
+        lines = self._channel.feature_of_table_line
+        if self._victim.has_exponent and self._channel.in_time:
+            bits = np.column_stack(list(labels.values()))
+            arm.key = exponent.recover(attack.activity(pooled, calibration), bits)
+        if self._victim.has_first_round_tables and lines is not None and len(lines) >= 64:
+            lines = lines[:64]
             runs = [
                 (trial.inputs, attack.activity(seen, calibration)[:, lines], trial.secrets[0])
                 for trial, seen in zip(trials, by_key, strict=True)
@@ -140,6 +164,8 @@ class AttackArm:
             "inputs": np.stack([trial.inputs for trial in trials]),
             "secrets": np.stack([trial.secrets for trial in trials]),
         }
+        if surveys.size:
+            arrays["survey"] = surveys
         return Analysed(arm, view, {f"{self.name}.{what}": a for what, a in arrays.items()})
 
 

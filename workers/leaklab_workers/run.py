@@ -1,6 +1,7 @@
 """The one run function, behind `leaklab run` and every worker."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from leaklab.analysis.arrays import Array
 from leaklab.analysis.overhead import measure_overhead
 from leaklab.analysis.verdict import judge, leaks
+from leaklab.catalogue.defenses import Defense
 from leaklab.catalogue.targets import TARGETS
 from leaklab.catalogue.workloads import ProgramWorkload, Workload
 from leaklab.errors import RunFailed
@@ -31,12 +33,13 @@ class Findings:
     reason: str = ""
     arms: dict[str, Arm] = field(default_factory=dict)
     overhead: Overhead | None = None
+    refused: str | None = None
     views: Views = field(default_factory=dict)
     arrays: dict[str, Array] = field(default_factory=dict)
 
     def add_times(self, times: dict[str, list[int]]) -> None:
         self.arrays |= {f"{arm}.cycles": np.array(each, np.uint64) for arm, each in times.items()}
-        if "control" in times:
+        if len(times) == 2:
             self.overhead = measure_overhead(times["measured"], times["control"])
 
 
@@ -51,7 +54,11 @@ def run_spec(
     try:
         with connect(spec, lambda stage: progress(stage, 0)) as target:
             bench = Bench(spec, target, files or Files(), progress, jobs)
-            found = _benchmark(bench, spec.workload) if spec.workload else _attack(bench)
+            found = Findings(refused=target.refusal(spec.defenses))
+            if spec.workload:
+                _benchmark(bench, spec.workload, found)
+            else:
+                _attack(bench, found)
     except OSError as error:
         raise RunFailed(f"{error.filename or 'the run failed'}: {error.strerror}") from error
     result = Result(
@@ -59,10 +66,11 @@ def run_spec(
         evidence=TARGETS[spec.target].evidence,
         verdict=found.verdict,
         reason=found.reason,
-        measured=found.arms["measured"],
+        measured=found.arms.get("measured", Arm()),
         control=found.arms.get("control"),
         reference=found.arms.get("reference"),
         overhead=found.overhead,
+        refused=found.refused,
         digest=digest_of(found.arrays),
         provenance=base_provenance()
         | bench.target.provenance()
@@ -78,9 +86,14 @@ def run_spec(
     return Record(result, found.views, found.arrays, bench.used)
 
 
-def _attack(bench: Bench) -> Findings:
-    spec, found = bench.spec, Findings()
+def _attack(bench: Bench, found: Findings) -> None:
+    spec = bench.spec
     assert spec.attack and spec.victim
+    if found.refused:
+        _observe(bench, "attacking", [AttackArm("control", bench, spec.victim, [])], found)
+        seen = "leaks" if leaks(found.arms["control"]) else "shows no leak"
+        found.verdict, found.reason = "inconclusive", f"The control {seen}; {found.refused}."
+        return
     arms = [AttackArm("measured", bench, spec.victim, spec.defenses)]
     bench.table_lines = arms[0].layout.table_lines
     if spec.defenses:
@@ -98,7 +111,7 @@ def _attack(bench: Bench) -> Findings:
             raise RunFailed("the victim did not serve all of the honest client's requests")
         times = [int.from_bytes(output, "little") for output in outputs]
         found.add_times({arm.name: times[index :: len(arms)] for index, arm in enumerate(arms)})
-        return found
+        return
 
     reference = spec.attack.reference_victim.model_validate({})
     if not leaks(measured):
@@ -107,7 +120,6 @@ def _attack(bench: Bench) -> Findings:
         )
     witness = f"the reference victim {reference.name}"
     found.verdict, found.reason = judge(measured, found.arms.get("reference"), witness)
-    return found
 
 
 def _observe(bench: Bench, stage: str, arms: list[AttackArm], found: Findings) -> None:
@@ -123,31 +135,44 @@ def _observe(bench: Bench, stage: str, arms: list[AttackArm], found: Findings) -
         found.arrays |= analysed.arrays
 
 
-def _benchmark(bench: Bench, workload: Workload) -> Findings:
-    spec, found = bench.spec, Findings()
-    source = workload.program if isinstance(workload, ProgramWorkload) else workload.sources
+def _benchmark(bench: Bench, workload: Workload, found: Findings) -> None:
+    spec = bench.spec
+    foreign = workload.program if isinstance(workload, ProgramWorkload) else None
+    elf = bench.program("workload", foreign or workload.sources)
     inputs = {name: bench.file(file) for name, file in workload.input_files().items()}
-    elf = bench.program("workload", source)
-    program = Program(workload.name, elf, workload.arguments(), inputs)
-    arms = {"measured": spec.defenses}
+    inputs |= {name: bench.program(name, source) for name, source in workload.companions.items()}
+
+    def job(defenses: Sequence[Defense], repeat: int) -> Job:
+        options = [] if foreign else [defense.victim_arguments() for defense in defenses]
+        words = [f"{name}={value}" for each in options for name, value in each.items()]
+        program = Program(workload.name, elf, [*workload.arguments(), *words], inputs)
+        return Job(
+            [program], defenses, Seed(spec.seed, "repeat", repeat).number(), workload.window()
+        )
+
+    if TARGETS[spec.target].evidence == "emulated":  # It has no timing, only checks that count.
+        (outcome,) = bench.execute("checking", [job([], 0)])
+        found.arms["measured"] = Arm(counters=outcome.counters)
+        found.reason = f"Passed: {', '.join(outcome.counters).replace('_', ' ')}."
+        found.arrays["measured.checks"] = np.array(list(outcome.counters), "S")
+        return
+
+    arms = {} if found.refused else {"measured": spec.defenses}
     if spec.defenses:
         arms["control"] = []
-    jobs = [
-        Job([program], defenses, Seed(spec.seed, "repeat", repeat).number(), workload.window())
-        for repeat in range(spec.repeats)
-        for defenses in arms.values()
-    ]
+    jobs = [job(defenses, repeat) for repeat in range(spec.repeats) for defenses in arms.values()]
     outcomes = bench.execute("benchmarking", jobs)
-
     times = {}
     for index, name in enumerate(arms):
-        runs = [outcome.counters for outcome in outcomes[index :: len(arms)]]
+        runs = [o.counters if foreign else o.with_reports() for o in outcomes[index :: len(arms)]]
         means = {event: round(sum(run[event] for run in runs) / len(runs)) for event in runs[0]}
         found.arms[name] = Arm(counters=means)
         times[name] = [run["cycles"] for run in runs]
     found.add_times(times)
-    found.reason = f"Takes {round(sum(times['measured']) / spec.repeats):,} cycles"
-    if cost := found.overhead:
-        found.reason += f", {cost.percent:+.1f}% against the control"
-    found.reason += "."
-    return found
+    takes = f"{round(np.mean(next(iter(times.values())))):,} {bench.target.clock}"
+    if found.refused:
+        found.reason = f"The control takes {takes}; {found.refused}."
+    elif cost := found.overhead:
+        found.reason = f"Takes {takes}, {cost.percent:+.1f}% against the control."
+    else:
+        found.reason = f"Takes {takes}."

@@ -18,7 +18,7 @@ from leaklab_workers.sources import source_tree
 
 COMMON_INCLUDES = "experiments/include"
 # No debug information and no symbols: they would hold this machine's paths, and so change hashes.
-FLAGS = ("-std=gnu11", "-O2", "-static", "-g0", "-s", "-fno-sanitize=all", "-Wall")
+FLAGS = ("-std=gnu11", "-O2", "-g0", "-s", "-fno-sanitize=all", "-Wall")
 CPUS = {"riscv64": "baseline_rv64", "x86_64": "baseline", "aarch64": "baseline"}
 
 
@@ -62,7 +62,13 @@ def build(sources: Sources, architecture: str, poll: Callable[[int], None] | Non
     with FileLock(program.parent / "lock"), tempfile.TemporaryDirectory(dir=program.parent) as work:
         if program.exists():
             return program
-        target = ["-target", f"{architecture}-linux-musl", f"-mcpu={CPUS[architecture]}"]
+        library, linking = ("gnu", "-shared") if sources.shared else ("musl", "-static")
+        target = [
+            "-target",
+            f"{architecture}-linux-{library}",
+            f"-mcpu={CPUS[architecture]}",
+            linking,
+        ]
         built = run_child(
             [
                 zig(),

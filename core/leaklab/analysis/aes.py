@@ -1,11 +1,10 @@
 """The first-round attack on table AES. A 64-byte line holds 16 entries, so it reveals the high
 four bits of each key byte: 64 in all."""
 
-from math import comb
-
 import numpy as np
 
 from leaklab.analysis.arrays import Array, Labels
+from leaklab.analysis.keys import summarise_keys
 from leaklab.result import Key
 from leaklab.seeds import Seed
 
@@ -67,14 +66,4 @@ def recover(runs: list[tuple[Array, Array, Array]], seed: Seed) -> Key:
         for step, count in enumerate(steps):
             guess = guess_key(plaintexts[:count], activity[:count], seed.child(index))
             correct[index, step] = BITS - np.bitwise_count(guess ^ (key >> 4)).sum()
-
-    values, counts = np.unique(correct[:, -1], return_counts=True)
-    settled = np.logical_and.accumulate((correct == BITS).all(axis=0)[::-1]).sum()
-    return Key(
-        bits=BITS,
-        correct_bits_mean=correct[:, -1].mean(),
-        histogram={str(value): int(count) for value, count in zip(values, counts, strict=True)},
-        guessing={str(bits): len(runs) * comb(BITS, bits) / 2**BITS for bits in range(BITS + 1)},
-        by_samples=dict(zip(map(str, steps), correct.mean(axis=0).tolist(), strict=True)),
-        samples_to_recover=steps[-settled] if settled else None,
-    )
+    return summarise_keys(BITS, correct, steps)

@@ -26,6 +26,7 @@ class Sources:
     includes: tuple[str, ...] = ()
     libraries: tuple[tuple[str, str], ...] = ()  # A source package, and a folder in it to include.
     flags: tuple[str, ...] = ()
+    shared: bool = False  # A library for the host's own programs to load, not a static program.
 
     def __add__(self, other: "Sources") -> "Sources":
         return Sources(
@@ -33,6 +34,7 @@ class Sources:
             self.includes + other.includes,
             self.libraries + other.libraries,
             self.flags + other.flags,
+            self.shared,
         )
 
 

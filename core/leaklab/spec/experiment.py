@@ -18,7 +18,6 @@ from leaklab.spec.validation import Problem, blame, choose, look_up, reject_unkn
 from leaklab.values import Count, Real, Section, Text, Word, word
 
 MOST_SAMPLES = 4_000_000
-DEFAULT_KEYS = 4
 DEFAULT_MACHINE = "rocket"
 
 
@@ -49,13 +48,16 @@ class Spec(Section):
     samples: Annotated[Count, Field(ge=1, le=MOST_SAMPLES)] | None = None
     """For each key. Each attack has a default."""
     keys: Annotated[Count, Field(ge=1, le=10_000)] | None = None
-    """Each boots a fresh machine, with a fresh secret. By default 4."""
+    """Each boots a fresh machine, with a fresh secret. Each attack has a default."""
     seed: Annotated[Count, Field(ge=0, lt=2**63)] = 1
     """Decides secrets, inputs, physical pages, random replacement and noise."""
     repeats: Annotated[Count, Field(ge=2, le=1000)] = 5
     """Runs of each arm for a benchmark or an overhead, each with a seed of its own."""
-    operations_per_request: Annotated[Count, Field(ge=1, le=100_000)] = 64
-    """When overhead is measured, what the victim does between two hand-overs."""
+    operations_per_request: Annotated[Count, Field(ge=1, le=10**6)] | None = None
+    """When overhead is measured, what the victim does between two hand-overs. By default 64, or
+    one exponentiation."""
+    requests: Annotated[Count, Field(ge=1, le=100_000)] = 16
+    """Timed in each of those runs."""
     time_limit: Annotated[Real, Field(gt=0, le=7 * 86400)] = 3600
     """Seconds for each child process."""
     expect: Expect | None = None
@@ -102,10 +104,11 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
         if attack.simulators_only and TARGETS[data["target"]].evidence != "simulated":
             raise Problem(("attack",), f"{attack.name} runs only on simulators")
         data["victim"] = choose("victim", data["victim"], VICTIMS, ("victim",), files)
-        data["machine"] = _machine_of(data, attack.default_machine)
+        data["machine"] = _machine_of(data, attack.default_machine, attack.shares_pages)
         with blame("attack"):
             data["attack"] = attack.settled(data["machine"])
-        data = {"samples": attack.default_samples, "keys": DEFAULT_KEYS} | data
+        data.setdefault("operations_per_request", data["victim"].operations_per_request)
+        data = {"samples": attack.default_samples, "keys": attack.default_keys} | data
         title = f"{attack.name} on {data['victim'].name}"
     else:
         raise Problem((), "a spec needs an attack and a victim, or a workload")
@@ -131,11 +134,14 @@ def resolve_defenses(given: Any, files: Files) -> list[Defense]:
     return defenses
 
 
-def _machine_of(data: dict[str, Any], default: str) -> Machine | None:
-    if TARGETS[data["target"]].simulated:
-        return resolve_machine(
-            data.get("machine"), TARGETS[data["target"]].default_machine or default
-        )
+def _machine_of(data: dict[str, Any], default: str, shares_pages: bool = False) -> Machine | None:
+    given, target = data.get("machine"), TARGETS[data["target"]]
+    if target.simulated:
+        machine = resolve_machine(given, target.default_machine or default)
+        chosen = isinstance(given, dict) and "deduplication" in given
+        if shares_pages and machine.virtual_machines and not chosen:
+            return machine.model_copy(update={"deduplication": True})
+        return machine
     if "machine" in data:
         raise Problem(("machine",), f"the target {data['target']} is its own machine; remove this")
     return None

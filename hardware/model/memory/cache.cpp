@@ -7,32 +7,33 @@
 namespace leaklab {
 namespace {
 
-u32 count_sets(const Settings &settings, const std::string &name) {
+u32 count_sets(const Settings &settings, u32 slices, const std::string &name) {
   const u64 ways = settings.number("ways");
   const u64 sets = ways == 0 ? 0 : settings.number("size") / line_size / ways;
-  if (!std::has_single_bit(sets)) throw BadInput(name + " needs a power of two of sets");
+  if (sets % slices != 0 || !std::has_single_bit(sets / slices))
+    throw BadInput(name + " needs a power of two of sets in each slice");
   return static_cast<u32>(sets);
 }
 
 } // namespace
 
 Cache::Cache(const Settings &settings, std::string name, Random random)
-    : ways(settings.number("ways")), sets(count_sets(settings, name)),
-      latency(settings.number("latency")), write_back(settings.number("write_back")),
-      lines_(slots()), hints_(std::min(std::bit_ceil(slots()) * 32, u32{1} << 16)),
-      hint_mask_(hints_.size() - 1), replacement_(settings.text("replacement"), sets, ways, random),
-      name_(std::move(name)) {}
+    : ways(settings.number("ways")), slices(settings.has("slices") ? settings.number("slices") : 1),
+      sets(count_sets(settings, slices, name)), latency(settings.number("latency")),
+      write_back(settings.number("write_back")), slice_sets_(sets / slices), lines_(slots()),
+      hints_(std::min(std::bit_ceil(slots()) * 32, u32{1} << 16)), hint_mask_(hints_.size() - 1),
+      replacement_(settings.text("replacement"), sets, ways, random), name_(std::move(name)) {}
 
-u32 Cache::choose_slot(u32 set) {
+u32 Cache::choose_slot(u32 set, Ways allowed) {
   const u32 first = set * ways;
   if (replacement_.fills_invalid_first())
-    for (u32 slot = first; slot < first + ways; ++slot)
+    for (u32 slot = first + allowed.first; slot < first + allowed.end; ++slot)
       if (!lines_[slot].valid()) return slot;
-  return first + replacement_.victim(set);
+  return first + replacement_.victim(set, allowed);
 }
 
-Line Cache::fill(const Line &line, bool critical) {
-  const u32 slot = choose_slot(set_of(line.address));
+Line Cache::fill(const Line &line, bool critical, Ways allowed) {
+  const u32 slot = choose_slot(set_of(line.address), allowed);
   const Line displaced = invalidate(slot);
   lines_[slot] = line;
   hints_[raw(line.address) & hint_mask_] = slot;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "memory/replacement.hpp"
+#include "memory/slice_hash.hpp"
 #include "support/counters.hpp"
 #include "support/settings.hpp"
 
@@ -47,29 +48,35 @@ public:
 
   void touch(u32 slot, bool critical) {
     ++accesses_;
-    replacement_.touch(set_of(lines_[slot].address), slot);
+    replacement_.touch(slot);
     for (CacheObserver *observer : observers_) observer->on_access(slot, critical);
   }
 
   // Installs a line that is absent, and returns the one that it displaced.
-  Line fill(const Line &line, bool critical);
+  Line fill(const Line &line, bool critical) { return fill(line, critical, {0, ways}); }
+  Line fill(const Line &line, bool critical, Ways allowed);
   // Empties a slot, and returns what it held.
   Line invalidate(u32 slot);
 
   Line &operator[](u32 slot) { return lines_[slot]; }
-  u32 set_of(LineAddress address) const { return raw(address) & (sets - 1); }
+  u32 set_of(LineAddress address) const {
+    const u32 within = raw(address) & (slice_sets_ - 1);
+    return slices == 1 ? within : slice_of(address, slices) * slice_sets_ + within;
+  }
   u32 slots() const { return sets * ways; }
   void observe(CacheObserver &observer) { observers_.push_back(&observer); }
   void report(Counters &counters) const;
 
   const u32 ways;
-  const u32 sets;
+  const u32 slices;
+  const u32 sets;         // In all slices.
   const Cycle latency;    // From issue to use, for a load that hits here.
   const Cycle write_back; // To send one dirty line to the next level.
 
 private:
-  u32 choose_slot(u32 set);
+  u32 choose_slot(u32 set, Ways allowed);
 
+  u32 slice_sets_;
   std::vector<Line> lines_;
   std::vector<u32> hints_; // Where each address was last found. It changes speed, never a result.
   u32 hint_mask_;

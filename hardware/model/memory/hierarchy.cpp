@@ -24,7 +24,8 @@ PrivateCaches::PrivateCaches(const Settings &machine, Hierarchy &hierarchy, u64 
     : l1i(machine.at("l1i"), "l1i", Random(seed, "l1i")),
       l1d(machine.at("l1d"), "l1d", Random(seed, "l1d")), flush_walk(machine.number("flush.walk")),
       hierarchy_(hierarchy), l2_(optional_cache(machine, "l2", seed)),
-      miss_slots_(machine.number("core.outstanding_misses")) {}
+      prefetcher_(machine.has("prefetcher") ? make_prefetcher(machine.at("prefetcher")) : nullptr),
+      prefetching_(prefetcher_), miss_slots_(machine.number("core.outstanding_misses")) {}
 
 PrivateCaches::Timing PrivateCaches::miss(LineAddress address, bool write, bool critical,
                                           Cycle now) {
@@ -44,6 +45,16 @@ PrivateCaches::Timing PrivateCaches::miss(LineAddress address, bool write, bool 
   if (blocking) return {std::max(now + l1d.latency, line.filled_at) - l1d.latency, line.filled_at};
   *mshr = line.filled_at;
   return {now, line.filled_at};
+}
+
+void PrivateCaches::prefetch_after(u64 pc, PhysicalAddress address, Cycle now) {
+  wanted_.clear();
+  prefetcher_->observe(pc, address, wanted_);
+  for (const LineAddress line : wanted_) {
+    if (l1d.find(line) != Cache::absent) continue;
+    retire(l1d.fill(request(line, false, now), false));
+    ++prefetches_;
+  }
 }
 
 Cycle PrivateCaches::fetch_miss(LineAddress address, Cycle now) {
@@ -102,6 +113,36 @@ Hierarchy::Hierarchy(const Settings &machine, u64 seed)
       flush_present_(machine.number("flush.present")), noise_(seed, "memory") {
   Random seeds(seed, "cores");
   while (cores_.size() < machine.number("cores")) cores_.emplace_back(machine, *this, seeds.next());
+  if (!llc_) return;
+  class_ways_.fill({0, llc_->ways});
+  const u32 first = machine.has("llc.device_way") ? machine.number("llc.device_way") : 0;
+  device_ways_ = {first, std::min(first + 2, llc_->ways)};
+}
+
+Ways Hierarchy::checked(Ways ways) const {
+  if (ways.end < ways.first + 2 || ways.end > llc_->ways)
+    throw BadInput("CAT needs at least 2 of the LLC's " + std::to_string(llc_->ways) +
+                   " ways in each partition");
+  return ways;
+}
+
+void Hierarchy::set_class_ways(unsigned service_class, Ways ways) {
+  if (service_class >= service_classes) throw BadInput("CAT has only 4 classes of service");
+  class_ways_[service_class] = checked(ways);
+}
+
+// Inclusion: no core may keep the line that leaves.
+Cycle Hierarchy::fill_llc(const Line &line, Ways allowed) {
+  const Line displaced = llc_->fill(line, false, allowed);
+  if (!displaced.valid()) return 0;
+  const Coherence held = snoop(displaced.address, Coherence::invalid);
+  return displaced.dirty() || held == Coherence::modified ? llc_->write_back : 0;
+}
+
+void Hierarchy::device_write(LineAddress address) {
+  snoop(address, Coherence::invalid);
+  if (llc_ && !take_dirty(llc_.get(), address))
+    fill_llc({address, Coherence::modified}, device_ways_);
 }
 
 Coherence Hierarchy::snoop(LineAddress address, Coherence limit, const PrivateCaches *except) {
@@ -113,7 +154,7 @@ Coherence Hierarchy::snoop(LineAddress address, Coherence limit, const PrivateCa
 
 void Hierarchy::absorb(LineAddress address) { take_dirty(llc_.get(), address); }
 
-Line Hierarchy::request(const PrivateCaches &from, LineAddress address, bool write, Cycle now) {
+Line Hierarchy::request(PrivateCaches &from, LineAddress address, bool write, Cycle now) {
   const u32 slot = llc_ ? llc_->find(address) : Cache::absent;
   Line line{address, Coherence::exclusive};
   if (slot != Cache::absent) {
@@ -124,11 +165,8 @@ Line Hierarchy::request(const PrivateCaches &from, LineAddress address, bool wri
   }
 
   if (llc_ && slot == Cache::absent) {
-    // Inclusion: no core holds this line, and none may keep the one that it displaces.
-    const Line displaced = llc_->fill(line, false);
-    if (!displaced.valid()) return line;
-    const Coherence held = snoop(displaced.address, Coherence::invalid);
-    if (displaced.dirty() || held == Coherence::modified) line.filled_at += llc_->write_back;
+    ++from.llc_misses;
+    line.filled_at += fill_llc(line, class_ways_[from.service_class]);
     return line;
   }
 
@@ -149,11 +187,22 @@ Cycle Hierarchy::flush(LineAddress address, Cycle now) {
   return now + flush_present_ + write_back + noise_.up_to(memory_jitter_);
 }
 
+Cycle Hierarchy::flush_all(Cycle now) {
+  std::vector<Cache *> caches{llc_.get()};
+  for (PrivateCaches &core : cores_)
+    caches.insert(caches.end(), {&core.l1i, &core.l1d, core.l2_.get()});
+  for (Cache *cache : caches)
+    for (u32 slot = 0; cache != nullptr && slot < cache->slots(); ++slot)
+      now += cache->invalidate(slot).dirty() ? cache->write_back : 1;
+  return now;
+}
+
 void Hierarchy::report(Counters &counters) const {
   for (const PrivateCaches &core : cores_) {
     core.l1i.report(counters);
     core.l1d.report(counters);
     if (core.l2_) core.l2_->report(counters);
+    if (core.prefetcher_) counters["prefetches"] += core.prefetches_;
   }
   if (llc_) llc_->report(counters);
 }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <memory>
 
 #include "memory/cache.hpp"
+#include "prefetchers/prefetcher.hpp"
 
 namespace leaklab {
 
@@ -37,12 +39,24 @@ public:
     return now;
   }
 
+  // Shows a load to the prefetcher, and fetches what it asks for.
+  void prefetch_after(u64 pc, PhysicalAddress address, Cycle now);
+  bool prefetches() const { return prefetching_; }
+  // While it is off, it neither learns nor fetches.
+  void set_prefetching(bool on) { prefetching_ = on && prefetcher_; }
+  void remove_prefetcher() {
+    prefetcher_.reset();
+    prefetching_ = false;
+  }
+
   // Empties one slot of the L1D, and returns the cycles that its write-back took.
   Cycle write_back_and_invalidate(u32 slot) { return retire(l1d.invalidate(slot)); }
 
   Cache l1i;
   Cache l1d;
-  const Cycle flush_walk; // To visit one line of the L1D in a whole-cache flush.
+  const Cycle flush_walk;     // To visit one line of the L1D in a whole-cache flush.
+  unsigned service_class = 0; // CAT's, of the hardware thread that is running.
+  u64 llc_misses = 0;         // A performance counter.
 
 private:
   friend class Hierarchy;
@@ -56,6 +70,10 @@ private:
 
   Hierarchy &hierarchy_;
   std::unique_ptr<Cache> l2_;
+  std::unique_ptr<Prefetcher> prefetcher_;
+  std::vector<LineAddress> wanted_;
+  bool prefetching_;
+  u64 prefetches_ = 0;
   std::vector<Cycle> miss_slots_; // When each MSHR is free. With none, the cache blocks.
   bool used_ = false;             // Snoops skip the cores that never ran.
 };
@@ -68,17 +86,33 @@ public:
   PrivateCaches &core(unsigned index) { return cores_[index]; }
   // Removes a line from every cache, and returns the cycle at which that is complete.
   Cycle flush(LineAddress address, Cycle now);
+  // As x86's `wbinvd`.
+  Cycle flush_all(Cycle now);
+  // A device writes a line straight into the LLC, as with DDIO.
+  void device_write(LineAddress address);
+
+  // CAT. A class's ways limit where its misses are filled; a hit may be in any way.
+  static constexpr unsigned service_classes = 4;
+  void set_class_ways(unsigned service_class, Ways ways);
+  void set_device_ways(Ways ways) { device_ways_ = checked(ways); }
+  Ways device_ways() const { return device_ways_; }
+  const Cache *llc() const { return llc_.get(); }
   void report(Counters &counters) const;
 
 private:
   friend class PrivateCaches;
 
-  Line request(const PrivateCaches &from, LineAddress address, bool write, Cycle now);
+  Ways checked(Ways ways) const;
+  // Returns the cycles spent on the line that it displaces.
+  Cycle fill_llc(const Line &line, Ways allowed);
+  Line request(PrivateCaches &from, LineAddress address, bool write, Cycle now);
   void absorb(LineAddress address);
   Coherence snoop(LineAddress address, Coherence limit, const PrivateCaches *except = nullptr);
 
   std::deque<PrivateCaches> cores_;
   std::unique_ptr<Cache> llc_;
+  std::array<Ways, service_classes> class_ways_;
+  Ways device_ways_;
   Cycle memory_latency_;
   Cycle memory_jitter_;
   Cycle snoop_latency_;

@@ -1,5 +1,6 @@
 #include "memory/physical_memory.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <sys/mman.h>
 
@@ -24,7 +25,8 @@ PhysicalMemory::~PhysicalMemory() { munmap(bytes_, size()); }
 Frame PhysicalMemory::allocate(u64 virtual_address) {
   const u64 colour = (virtual_address >> page_bits) % colours_;
   const u64 groups = used_.size() / colours_;
-  const u64 first = random_.below(groups);
+  // The last quarter is used last, to leave room for huge pages.
+  const u64 first = random_.below(groups - groups / 4);
   for (u64 step = 0; step < groups; ++step) {
     const u64 index = (first + step) % groups * colours_ + colour;
     if (used_[index]) continue;
@@ -34,6 +36,30 @@ Frame PhysicalMemory::allocate(u64 virtual_address) {
               delete frame;
             }};
   }
+  exhausted();
+}
+
+Frame PhysicalMemory::allocate_huge() {
+  constexpr i64 pages = huge_page_size / page_size;
+  const u64 groups = used_.size() / pages;
+  const u64 first = groups - 1 - random_.below(groups / 4);
+  for (u64 step = 0; step < groups; ++step) {
+    const u64 group = (first + groups - step) % groups;
+    const auto begin = used_.begin() + static_cast<i64>(group) * pages;
+    if (std::find(begin, begin + pages, true) != begin + pages) continue;
+    std::fill_n(begin, pages, true);
+    return {new PhysicalAddress{group * huge_page_size},
+            [this, begin](const PhysicalAddress *frame) {
+              madvise(host(*frame), huge_page_size, MADV_DONTNEED); // It reads as zeros again.
+              for (u64 at = 0; at < huge_page_size; at += page_size) code_.forget(*frame + at);
+              std::fill_n(begin, pages, false);
+              delete frame;
+            }};
+  }
+  exhausted();
+}
+
+void PhysicalMemory::exhausted() const {
   throw RunFailed("the guest has used all " + std::to_string(size() >> 20) +
                   " MiB of the machine's memory; raise machine.memory.size");
 }

@@ -22,11 +22,14 @@ public:
   PhysicalMemory &operator=(const PhysicalMemory &) = delete;
 
   Frame allocate(u64 virtual_address);
+  // The first page of an aligned, contiguous huge page, all of which it keeps.
+  Frame allocate_huge();
   u8 *host(PhysicalAddress address) const { return bytes_ + raw(address); }
   u64 size() const { return used_.size() * page_size; }
   CodeCache &code() { return code_; }
 
 private:
+  [[noreturn]] void exhausted() const;
   void release(PhysicalAddress frame);
 
   u8 *bytes_;

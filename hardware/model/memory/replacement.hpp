@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,12 @@
 #include "support/random.hpp"
 
 namespace leaklab {
+
+// A contiguous range of a cache's ways.
+struct Ways {
+  u32 first = 0;
+  u32 end = 0;
+};
 
 // Chooses the way to fill. One class rather than three, so that `touch` inlines into every hit.
 class Replacement {
@@ -23,25 +30,33 @@ public:
   // Rocket's random replacement takes no notice of empty ways.
   bool fills_invalid_first() const { return policy_ != Policy::random; }
 
-  void touch(u32 set, u32 slot) {
+  void touch(u32 slot) {
     if (policy_ == Policy::lru) {
       state_[slot] = ++clock_;
     } else if (policy_ == Policy::tree_plru) {
+      const u32 set = slot >> std::countr_zero(ways_);
       const Path path = paths_[slot & (ways_ - 1)];
       state_[set] = (state_[set] & ~path.nodes) | path.away;
     }
   }
 
-  u32 victim(u32 set) {
-    if (policy_ == Policy::random) return static_cast<u32>(random_.below(ways_));
+  u32 victim(u32 set, Ways allowed) {
+    if (policy_ == Policy::random)
+      return allowed.first + static_cast<u32>(random_.below(allowed.end - allowed.first));
     if (policy_ == Policy::tree_plru) {
       u32 node = 1;
-      while (node < ways_) node = 2 * node + static_cast<u32>(state_[set] >> node & 1);
+      for (u32 low = 0, half = ways_ / 2; half != 0; half /= 2) {
+        const u32 middle = low + half;
+        const bool upper =
+            allowed.first >= middle || (allowed.end > middle && (state_[set] >> node & 1) != 0);
+        node = 2 * node + (upper ? 1 : 0);
+        low = upper ? middle : low;
+      }
       return node - ways_;
     }
     const u64 *used = &state_[u64{set} * ways_];
-    u32 oldest = 0;
-    for (u32 way = 1; way < ways_; ++way)
+    u32 oldest = allowed.first;
+    for (u32 way = oldest + 1; way < allowed.end; ++way)
       if (used[way] < used[oldest]) oldest = way;
     return oldest;
   }

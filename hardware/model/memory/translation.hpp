@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "isa/code_cache.hpp"
+#include "memory/page_tables.hpp"
 
 namespace leaklab {
 
@@ -14,6 +15,7 @@ enum Permission : u8 { may_read = 1, may_write = 2, may_execute = 4 };
 // page table; they cost the guest nothing, and are no model of a TLB.
 class Translation {
 public:
+  explicit Translation(PhysicalMemory &memory) : tables(memory) {}
   virtual ~Translation() = default;
 
   template <Permission need>
@@ -34,6 +36,10 @@ public:
   }
 
   u64 fault_address() const { return fault_address_; }
+  virtual bool is_huge(u64 address) const = 0;
+
+  PageTables tables;
+  std::shared_ptr<SecondLevel> second_level; // Null outside a virtual machine.
 
 protected:
   // The frame behind a page, made on first use; nothing if the access is not allowed.

@@ -1,12 +1,17 @@
 #include "os/address_space.hpp"
 
 #include <cstring>
+#include <utility>
 
 namespace leaklab {
 
 std::shared_ptr<AddressSpace> AddressSpace::fork() {
   forget_translations();
-  return std::make_shared<AddressSpace>(*this);
+  auto child = std::make_shared<AddressSpace>(*this);
+  for (const auto &[page, frame] : backing_) child->pages_[page] = copy_of(*pages_[page], page);
+  child->backing_.clear();
+  child->huge_pages_.clear();
+  return child;
 }
 
 AddressSpace::Mappings::const_iterator AddressSpace::containing(u64 address) const {
@@ -38,7 +43,9 @@ void AddressSpace::unmap(u64 start, u64 end) {
 }
 
 void AddressSpace::discard(u64 start, u64 end) {
-  pages_.erase(pages_.lower_bound(start), pages_.lower_bound(end));
+  if (pages_.lower_bound(start) != pages_.lower_bound(end)) tables.id = PageTables::next_id();
+  for (auto *frames : {&pages_, &huge_pages_, &backing_})
+    frames->erase(frames->lower_bound(start), frames->lower_bound(end));
   forget_translations();
 }
 
@@ -79,6 +86,53 @@ bool AddressSpace::is_shared(u64 address) const {
   return found != mappings_.end() && found->second.shared;
 }
 
+bool AddressSpace::is_huge(u64 address) const {
+  const auto found = containing(address);
+  return found != mappings_.end() && found->second.huge;
+}
+
+bool AddressSpace::is_writable(u64 address) const {
+  const auto found = containing(address);
+  return found != mappings_.end() && (found->second.permissions & may_write) != 0;
+}
+
+PhysicalAddress AddressSpace::substitute(u64 page_address, Frame frame) {
+  const auto own = frame_for(page_address, may_read);
+  if (!own) throw Errno::fault;
+  std::memcpy(memory_.host(*frame), memory_.host(*own), page_size);
+  memory_.code().forget(*frame);
+  backing_[page_address] = std::exchange(pages_[page_address], std::move(frame));
+  forget_translations();
+  return *own;
+}
+
+PhysicalAddress AddressSpace::restore(u64 page_address) {
+  Frame own = std::move(backing_.extract(page_address).mapped());
+  const u8 *contents = memory_.host(*pages_[page_address]);
+  if (std::memcmp(memory_.host(*own), contents, page_size) != 0) {
+    if (own.use_count() > 1) own = memory_.allocate(page_address);
+    std::memcpy(memory_.host(*own), contents, page_size);
+    memory_.code().forget(*own);
+  }
+  forget_translations();
+  return *(pages_[page_address] = own);
+}
+
+Frame AddressSpace::copy_of(PhysicalAddress frame, u64 page_address) {
+  Frame copy = memory_.allocate(page_address);
+  std::memcpy(memory_.host(*copy), memory_.host(frame), page_size);
+  return copy;
+}
+
+Frame AddressSpace::new_frame(u64 page_address, u64 start, const Mapping &mapping) {
+  if (mapping.file) return mapping.file->page(mapping.offset + page_address - start, page_address);
+  if (!mapping.huge) return memory_.allocate(page_address);
+  Frame &whole = huge_pages_[page_address / huge_page_size * huge_page_size];
+  if (!whole) whole = memory_.allocate_huge();
+  return {new PhysicalAddress{*whole + page_address % huge_page_size},
+          [whole](const PhysicalAddress *part) { delete part; }};
+}
+
 u64 AddressSpace::find_free(u64 size) const {
   u64 top = mapping_top;
   for (auto it = std::make_reverse_iterator(mappings_.lower_bound(top)); it != mappings_.rend();
@@ -98,13 +152,9 @@ std::optional<PhysicalAddress> AddressSpace::frame_for(u64 page_address, Permiss
     return std::nullopt;
 
   Frame &frame = pages_[page_address];
-  if (!frame)
-    frame = mapping.file ? mapping.file->page(mapping.offset + page_address - start, page_address)
-                         : memory_.allocate(page_address);
+  if (!frame) frame = new_frame(page_address, start, mapping);
   if (need == may_write && !mapping.shared && frame.use_count() > 1) {
-    const Frame copy = memory_.allocate(page_address);
-    std::memcpy(memory_.host(*copy), memory_.host(*frame), page_size);
-    frame = copy;
+    frame = copy_of(*frame, page_address);
     forget_translations();
   }
   return *frame;

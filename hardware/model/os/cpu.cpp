@@ -10,9 +10,10 @@ constexpr u64 trap_frame_lines = 5; // 31 registers, the pc and the saved CSRs.
 } // namespace
 
 Cpu::Cpu(const Settings &job, unsigned index, PhysicalMemory &memory, Hierarchy &hierarchy,
-         const std::vector<Frame> &kernel_data)
-    : port(hierarchy, index), core(make_core(job, memory, port, index)),
-      caches_(hierarchy.core(index)), kernel_data_(kernel_data),
+         const std::vector<Frame> &kernel_data, const SystemDefenses &system)
+    : index(index), core_index(index % job.number("machine.cores")),
+      port(job.at("machine"), hierarchy, core_index), core(make_core(job, memory, port, index)),
+      caches_(port.caches), kernel_data_(kernel_data), system_(system),
       time_slice_(job.number("machine.kernel.time_slice")),
       trap_cycles_(job.number("machine.kernel.trap_cycles")),
       switch_cycles_(job.number("machine.kernel.switch_cycles")),
@@ -20,10 +21,11 @@ Cpu::Cpu(const Settings &job, unsigned index, PhysicalMemory &memory, Hierarchy 
       entry_lines_(job.number("machine.kernel.entry_lines")),
       switch_lines_(job.number("machine.kernel.switch_lines")),
       interrupt_lines_(job.number("machine.noise.interrupt_lines")),
-      own_lines_(index * kernel_lines),
+      device_lines_(job.number("machine.noise.device_lines")), own_lines_(index * kernel_lines),
       noise_(job.number("seed"), "interrupts" + std::to_string(index)) {
   for (const Settings &options : job.list("defenses"))
-    defenses_.push_back(make_defense(options, {caches_, *core}));
+    if (!system_defense_factories().contains(options.text("name")))
+      defenses_.push_back(make_defense(options, {caches_, *core}));
   plan_interrupt();
 }
 
@@ -34,7 +36,10 @@ void Cpu::add(Thread &thread) {
 
 void Cpu::remove(Thread &thread) {
   queue_.remove(&thread);
-  if (current == &thread) current = nullptr;
+  if (current == &thread) {
+    current = nullptr;
+    notify_switch();
+  }
   refresh();
 }
 
@@ -54,6 +59,10 @@ void Cpu::notify(KernelEvent event) {
   for (const auto &defense : defenses_) core->cycle += defense->on(event);
 }
 
+void Cpu::notify_switch() {
+  for (const auto &defense : system_) defense->on_switch(*this);
+}
+
 void Cpu::touch(LineAddress line, bool write) {
   core->cycle = caches_.access(line, write, false, core->cycle).done;
 }
@@ -63,13 +72,15 @@ void Cpu::touch_trap_frame(bool write) {
     touch(line_of(*current->kernel_stack + line * line_size), write);
 }
 
-void Cpu::touch_kernel_data(u64 first, u64 count, bool write) {
+LineAddress Cpu::kernel_line(u64 item) const {
   // An odd stride scatters consecutive items over the sets, as unrelated structures would lie.
   constexpr u64 stride = 23;
-  for (u64 item = first; item < first + count; ++item) {
-    const u64 line = own_lines_ + item * stride % kernel_lines;
-    touch(line_of(*kernel_data_[line / lines_per_page] + line % lines_per_page * line_size), write);
-  }
+  const u64 line = own_lines_ + item * stride % kernel_lines;
+  return line_of(*kernel_data_[line / lines_per_page] + line % lines_per_page * line_size);
+}
+
+void Cpu::touch_kernel_data(u64 first, u64 count, bool write) {
+  for (u64 item = first; item < first + count; ++item) touch(kernel_line(item), write);
 }
 
 void Cpu::enter_kernel() {
@@ -107,7 +118,9 @@ void Cpu::schedule() {
     if (thread->ready_at <= core->cycle &&
         (current == nullptr || thread->priority > current->priority))
       current = thread;
+  notify_switch();
   if (current == nullptr) return;
+  port.enter(*current->process->space, current->process->service_class);
   current->waiting_on.reset();
   slice_end_ = never;
   if (current->tid != last_tid_) switch_to(*current);
@@ -129,6 +142,8 @@ void Cpu::plan_interrupt() {
 }
 
 void Cpu::take_interrupt() {
+  for (u64 i = 0; i < device_lines_; ++i)
+    port.hierarchy.device_write(kernel_line(noise_.below(kernel_lines)));
   for (u64 i = 0; i < interrupt_lines_; ++i)
     touch_kernel_data(noise_.below(kernel_lines), 1, false);
   plan_interrupt();
@@ -139,6 +154,7 @@ void Cpu::report(Counters &counters) const {
   counters["traps"] += traps_;
   counters["context_switches"] += switches_;
   core->report(counters);
+  port.report(counters);
   for (const auto &defense : defenses_) defense->report(counters);
 }
 

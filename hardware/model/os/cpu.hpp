@@ -4,16 +4,18 @@
 
 #include "cores/core.hpp"
 #include "defenses/defense.hpp"
+#include "defenses/system_defense.hpp"
 #include "os/process.hpp"
 
 namespace leaklab {
 
-// One core with its run queue, and what the kernel costs on it. The kernel is not guest code: it
-// spends stated numbers of cycles, and makes real accesses to the L1D for its stack and its data.
+// One hardware thread with its run queue, and what the kernel costs on it. The kernel is not guest
+// code: it spends stated numbers of cycles, and makes real accesses to the L1D for its stack and
+// its data.
 class Cpu {
 public:
   Cpu(const Settings &job, unsigned index, PhysicalMemory &memory, Hierarchy &hierarchy,
-      const std::vector<Frame> &kernel_data);
+      const std::vector<Frame> &kernel_data, const SystemDefenses &system);
 
   void add(Thread &thread);
   void remove(Thread &thread);
@@ -31,6 +33,8 @@ public:
   Cycle next_activity() const { return current != nullptr ? core->cycle : next_ready_; }
   void report(Counters &counters) const;
 
+  const unsigned index;
+  const unsigned core_index; // As in Linux, the cores' second threads come after all first ones.
   MemoryPort port;
   const std::unique_ptr<Core> core;
   Thread *current = nullptr;
@@ -39,17 +43,20 @@ public:
 
 private:
   void notify(KernelEvent event);
+  void notify_switch();
   void switch_to(Thread &next);
   void touch_trap_frame(bool write);
+  LineAddress kernel_line(u64 item) const;
   void touch_kernel_data(u64 first, u64 count, bool write);
   void plan_interrupt();
 
   PrivateCaches &caches_;
   const std::vector<Frame> &kernel_data_;
+  const SystemDefenses &system_;
   std::vector<std::unique_ptr<Defense>> defenses_;
   std::list<Thread *> queue_; // Every thread placed here, blocked or not, in round-robin order.
   Cycle time_slice_, trap_cycles_, switch_cycles_, interrupt_period_;
-  u64 entry_lines_, switch_lines_, interrupt_lines_;
+  u64 entry_lines_, switch_lines_, interrupt_lines_, device_lines_;
   u64 own_lines_; // Where this core's part of the kernel's data begins.
   Random noise_;
   Cycle slice_end_ = 0;

@@ -18,15 +18,30 @@ Kernel::Kernel(const Settings &job)
     : memory(job.number("machine.memory.size"), page_colours(job.at("machine.l1d")),
              job.number("seed")),
       entropy(job.number("seed"), "entropy"), clock_hz(job.number("machine.clock_mhz") * 1'000'000),
-      hierarchy_(job.at("machine"), job.number("seed")), quantum_(job.number("machine.quantum")),
+      hierarchy(job.at("machine"), job.number("seed")), quantum_(job.number("machine.quantum")),
       cycle_limit_(std::min(job.number("cycle_limit"), never)),
       window_start_(job.number("window.start")), window_end_(job.number("window.end")) {
-  while (cpus.size() < job.number("machine.cores"))
-    cpus.emplace_back(job, cpus.size(), memory, hierarchy_, kernel_data_);
+  while (cpus.size() < job.number("machine.cores") * job.number("machine.threads_per_core"))
+    cpus.emplace_back(job, cpus.size(), memory, hierarchy, kernel_data_, defenses);
   while (kernel_data_.size() < cpus.size() * kernel_pages_per_core)
     kernel_data_.push_back(memory.allocate(kernel_data_.size() * page_size));
+  boot(job);
+}
+
+// What the defences do before the programs start is not part of any measurement.
+void Kernel::boot(const Settings &job) {
+  const auto &factories = system_defense_factories();
+  for (const Settings &options : job.list("defenses"))
+    if (const auto found = factories.find(options.text("name")); found != factories.end())
+      defenses.push_back(found->second(options, *this));
+  const Cycle booted = cpus.front().core->cycle;
+  for (Cpu &cpu : cpus) cpu.core->cycle = booted;
+  begin_region(booted);
+
   std::map<std::string, std::shared_ptr<Inode>> loaded;
-  for (const Settings &program : job.list("programs")) launch(program, loaded);
+  unsigned domain = 0;
+  for (const Settings &program : job.list("programs"))
+    launch(job.at("machine"), program, domain++, loaded);
 }
 
 Outcome Kernel::run() {
@@ -65,6 +80,7 @@ void Kernel::step(Cpu &cpu, Cycle horizon) {
   Thread &thread = *cpu.current;
   const Cycle start = cpu.core->cycle;
   const Cycle timer = std::min(cpu.preempt_at, cpu.interrupt_at);
+  cpu.port.enter(*thread.process->space, thread.process->service_class);
   const Trap trap = cpu.core->run(thread.hart, *thread.process->space, std::min(horizon, timer));
   thread.cycles += cpu.core->cycle - start;
   if (trap == Trap::none && cpu.core->cycle < timer && !has_signal(thread)) return;
@@ -128,8 +144,9 @@ Cycle Kernel::follow_window(const Cpu &cpu) {
 
 Counters Kernel::snapshot(Cycle now) const {
   Counters counters{{"cycles", now}};
-  hierarchy_.report(counters);
+  hierarchy.report(counters);
   for (const Cpu &cpu : cpus) cpu.report(counters);
+  for (const auto &defense : defenses) defense->report(counters);
   return counters;
 }
 

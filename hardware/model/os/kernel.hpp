@@ -38,13 +38,17 @@ public:
   PhysicalMemory memory;
   Random entropy;
   const u64 clock_hz;
+  Hierarchy hierarchy;
+  SystemDefenses defenses;
   std::deque<Cpu> cpus;
   std::map<int, std::shared_ptr<Process>> processes;
   std::map<int, std::unique_ptr<Thread>> threads;
   std::string last_words;
 
 private:
-  void launch(const Settings &program, std::map<std::string, std::shared_ptr<Inode>> &loaded);
+  void boot(const Settings &job);
+  void launch(const Settings &machine, const Settings &program, unsigned domain,
+              std::map<std::string, std::shared_ptr<Inode>> &loaded);
   void step(Cpu &cpu, Cycle horizon);
   void handle(Cpu &cpu, Trap trap);
   void return_to_user(Cpu &cpu);
@@ -52,7 +56,6 @@ private:
   Cycle follow_window(const Cpu &cpu);
   Counters snapshot(Cycle now) const;
 
-  Hierarchy hierarchy_;
   std::vector<Frame> kernel_data_;
   std::vector<std::unique_ptr<Thread>> retired_; // Kept until the call that ended them returns.
   Cycle quantum_;

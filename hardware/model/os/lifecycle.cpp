@@ -20,28 +20,35 @@ void add_file(FileTree &files, const std::string &path, std::shared_ptr<Inode> i
 
 } // namespace
 
-// Programs that name the same host file share one inode, and so its pages.
-void Kernel::launch(const Settings &program,
+// Programs that name the same host file share one inode, and so its pages. Virtual machines have
+// copies of their own, unless the monitor merges them or the file is their means of talking.
+void Kernel::launch(const Settings &machine, const Settings &program, unsigned domain,
                     std::map<std::string, std::shared_ptr<Inode>> &loaded) {
-  const auto inode_of = [&](const std::string &host_path) {
-    if (!loaded.contains(host_path)) loaded[host_path] = Inode::copy_of(host_path, memory);
-    return loaded[host_path];
+  const bool is_guest = machine.flag("virtual_machines");
+  const auto inode_of = [&](const std::string &host_path, bool is_channel) {
+    const bool apart = is_guest && !is_channel && !machine.flag("deduplication");
+    auto &inode = loaded[apart ? std::to_string(domain) + host_path : host_path];
+    if (!inode) inode = Inode::copy_of(host_path, memory);
+    return inode;
   };
   const std::vector<std::string> arguments = program.texts("arguments");
   Process process;
   process.name = program.text("arguments.0");
   process.space = std::make_shared<AddressSpace>(memory);
+  if (is_guest) process.space->second_level = std::make_shared<SecondLevel>(memory);
+  process.domain = domain;
   process.files = std::make_shared<FileTree>();
   add_file(*process.files, "/tmp", std::make_shared<Inode>(memory, type_directory), memory);
   for (const Settings &file : program.list("files"))
-    add_file(*process.files, absolute_path("/", file.text("name")), inode_of(file.text("path")),
-             memory);
+    add_file(*process.files, absolute_path("/", file.text("name")),
+             inode_of(file.text("path"), file.flag("channel")), memory);
   for (int stream = 0; stream < 3; ++stream)
     process.descriptors[stream] = std::make_shared<HostStream>(stream);
 
   const Hart hart =
-      load_program(inode_of(program.text("path")), arguments, *process.space, entropy);
-  add_thread(add_process(std::move(process)), hart, ~u64{0}, 0);
+      load_program(inode_of(program.text("path"), false), arguments, *process.space, entropy);
+  Thread &first = add_thread(add_process(std::move(process)), hart, ~u64{0}, 0);
+  for (const auto &defense : defenses) defense->on_launch(first);
 }
 
 std::shared_ptr<Process> Kernel::add_process(Process process) {
@@ -137,6 +144,7 @@ void Kernel::end_process(Process &process, int status, Cycle now) {
 
   if (process.parent == 0 && !outcome_) {
     end_region(now);
+    for (const auto &defense : defenses) defense->on_end(process.domain);
     const int signal = status & 0x7f;
     outcome_ = {
         signal != 0 ? 128 + signal : status >> 8, process.name, signal != 0 ? last_words : "", {}};

@@ -33,7 +33,11 @@ enum class Errno : i64 {
   not_implemented = 38,
   not_empty = 39,
   timed_out = 110,
+  over_quota = 122,
 };
+
+// The model's own calls, in the range that Linux leaves to each architecture.
+enum : u64 { call_map_sp = 245, call_unmap_sp = 246, call_wbinvd = 247 };
 
 constexpr i64 failure(Errno error) { return -static_cast<i64>(error); }
 

@@ -21,7 +21,9 @@ struct SignalStack {
 
 struct Process {
   int pid = 0;
-  int parent = 0; // 0 for a program that the job launched.
+  int parent = 0;      // 0 for a program that the job launched.
+  unsigned domain = 0; // Which of the job's programs it is, or descends from.
+  unsigned service_class = 0;
   std::string name;
   std::shared_ptr<AddressSpace> space;
   std::shared_ptr<FileTree> files;
@@ -46,6 +48,7 @@ struct Thread {
 
   unsigned cpu = 0;
   u64 affinity = ~u64{0};
+  u64 flags = 0; // For defences; a child inherits them.
   int policy = 0;
   int priority = 0;   // Above 0, real time.
   Cycle ready_at = 0; // While it waits, its deadline.

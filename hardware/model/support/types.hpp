@@ -21,6 +21,8 @@ inline constexpr Cycle never = std::numeric_limits<Cycle>::max() / 2;
 
 inline constexpr unsigned page_bits = 12;
 inline constexpr u64 page_size = u64{1} << page_bits;
+inline constexpr unsigned huge_page_bits = 21;
+inline constexpr u64 huge_page_size = u64{1} << huge_page_bits;
 inline constexpr unsigned line_bits = 6;
 inline constexpr u64 line_size = u64{1} << line_bits;
 

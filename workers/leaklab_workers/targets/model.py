@@ -18,7 +18,14 @@ from leaklab.machine import Machine
 from leaklab.paths import data_folder
 from leaklab.spec import Spec
 from leaklab_workers.child import GIB, run_child
-from leaklab_workers.targets.protocol import Job, Outcome, Target, file_identity, program_failed
+from leaklab_workers.targets.protocol import (
+    MAILBOX,
+    Job,
+    Outcome,
+    Target,
+    file_identity,
+    program_failed,
+)
 
 NO_CYCLE_LIMIT = 2**62
 
@@ -61,6 +68,7 @@ class Model(Target):
         self._machine = machine
         self._seconds = seconds
         self.cores = machine.cores
+        self.sibling = machine.cores if machine.threads_per_core > 1 else None
         self.l1d: Geometry | None = Geometry(machine.l1d.sets, machine.l1d.ways)
 
     def provenance(self) -> dict[str, Any]:
@@ -110,7 +118,7 @@ class Model(Target):
         paths: dict[str | bytes, Path] = {}
 
         def stored(name: str, data: bytes) -> str:
-            identity = file_identity(name, data, job.programs)
+            identity = file_identity(name, data)
             if identity not in paths:
                 paths[identity] = folder / f"file{len(paths)}"
                 paths[identity].write_bytes(data)
@@ -125,7 +133,10 @@ class Model(Target):
                 {
                     "path": stored(program.name, program.elf),
                     "arguments": [program.name, *program.arguments],
-                    "files": [{"name": n, "path": stored(n, d)} for n, d in program.files.items()],
+                    "files": [
+                        {"name": n, "path": stored(n, d), "channel": n == MAILBOX}
+                        for n, d in program.files.items()
+                    ],
                 }
                 for program in job.programs
             ],

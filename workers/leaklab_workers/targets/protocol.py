@@ -1,5 +1,6 @@
 """What a run asks of a target: start these programs together, and say what came out."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -7,6 +8,9 @@ from typing import Any, Protocol
 from leaklab.catalogue.attacks import Geometry
 from leaklab.catalogue.defenses import Defense
 from leaklab.errors import RunFailed
+
+# The file through which a victim and its client talk, even from two virtual machines.
+MAILBOX = "mailbox"
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,16 @@ class Outcome:
     output: bytes
     counters: dict[str, int]
 
+    def with_reports(self) -> dict[str, int]:
+        """The counters, and the figures that the program gave to `leaklab_report`."""
+        reported = re.findall(rb"(?m)^leaklab: (\w{1,40}) (\d{1,18})$", self.output)
+        return self.counters | {name.decode(): int(value) for name, value in reported[:100]}
+
 
 class Target(Protocol):
     architecture: str
     cores: int
+    sibling: int | None = None  # Which of the programs' CPUs is the first one's SMT sibling.
     l1d: Geometry | None
     clock: str  # What the programs' timer counts.
     # Whether jobs may run at the same time without changing each other's results.
@@ -58,9 +68,9 @@ class Target(Protocol):
         ...
 
 
-def file_identity(name: str, data: bytes, programs: Sequence[Program]) -> str | bytes:
+def file_identity(name: str, data: bytes) -> str | bytes:
     """Equal for files that the programs share."""
-    return data if any(data == program.elf for program in programs) else name
+    return data if data.startswith(b"\x7fELF") else name
 
 
 def program_failed(name: str, status: int, last_words: str) -> RunFailed:

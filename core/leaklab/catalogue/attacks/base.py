@@ -2,13 +2,15 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+import numpy as np
+
 from leaklab.analysis.arrays import Array
 from leaklab.catalogue.entry import Arguments, Entry, Sources
 from leaklab.catalogue.victims import Victim
 from leaklab.catalogue.victims.one_line import OneLine
 from leaklab.elf import VictimLayout
 from leaklab.machine import Machine
-from leaklab.result import Calibration
+from leaklab.result import Calibration, Survey
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,19 @@ class Channel:
 
     arguments: Arguments
     features: int
-    feature_of_table_line: Array
+    feature_of_table_line: Array | None = None  # None if the features are not those lines.
+    in_time: bool = False  # Whether they are the time slots of one operation.
+    rehearsals: int = 0  # Requests that it makes before the first sample.
+    survey_bytes: int = 0  # What it emits of those.
+    shown_feature: int | None = None  # The one whose histogram is worth a figure.
 
 
 class Attack(Entry):
     sources: ClassVar[Sources]
     default_machine: ClassVar[str]
     default_samples: ClassVar[int]
+    default_keys: ClassVar[int] = 4
+    shares_pages: ClassVar[bool] = False  # With the victim, which takes deduplication between VMs.
     reference_victim: ClassVar[type[Victim]] = OneLine
     simulators_only: ClassVar[bool] = False  # It would see more than leaklab's victim.
     record_type: ClassVar[str]
@@ -43,9 +51,16 @@ class Attack(Entry):
     def shares_core(self) -> bool:
         return True
 
+    def on_sibling(self) -> bool:
+        return False
+
+    def survey(self, emitted: bytes) -> Survey | None:
+        return None
+
     @abstractmethod
     def channel(self, l1d: Geometry | None, victim: VictimLayout) -> Channel: ...
 
-    @abstractmethod
     def activity(self, observations: Array, calibration: Calibration) -> Array:
-        """Small whole numbers that rise with the victim's use of each feature."""
+        """Small whole numbers that rise with the victim's use of each feature; by default, hits."""
+        slow = observations > calibration.threshold
+        return np.asarray(slow == (calibration.hit > calibration.miss), np.uint8)

@@ -3,13 +3,11 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 from pydantic import Field
 
-from leaklab.analysis.arrays import Array
 from leaklab.catalogue.attacks.base import Attack, Channel, Geometry
 from leaklab.catalogue.entry import Sources
 from leaklab.elf import VictimLayout
 from leaklab.errors import BadInput
 from leaklab.machine import Machine
-from leaklab.result import Calibration
 from leaklab.values import Count
 
 
@@ -18,6 +16,7 @@ class FlushReload(Attack):
     sources = Sources(("experiments/attacks/flush_reload.c",))
     default_machine = "haswell-server"
     default_samples = 2000
+    shares_pages = True
     record_type = "<u2"
     feature = "table line"
     unit = None
@@ -54,10 +53,6 @@ class FlushReload(Attack):
         lines = min(self.watch or victim.table_lines, victim.table_lines)
         arguments = {"offset": victim.table_offset, "lines": lines, "window": self.window or 0}
         return Channel(arguments, lines, np.arange(lines))
-
-    def activity(self, observations: Array, calibration: Calibration) -> Array:
-        slow = observations > calibration.threshold
-        return np.asarray(slow == (calibration.hit > calibration.miss), np.uint8)
 
 
 class FlushFlush(FlushReload):

@@ -1,7 +1,18 @@
-from typing import ClassVar
+from dataclasses import dataclass
+from typing import ClassVar, Literal
 
 from leaklab.catalogue.entry import Arguments, Entry, Sources
 from leaklab.elf import VictimLayout
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """A program that sets a defence up on a host, and then runs the rest of its command line. With
+    no rest, it fails if the host cannot provide the defence, and says why."""
+
+    sources: Sources
+    around: Literal["all", "first", "none"]  # Which of a job's programs it runs.
+    arguments: tuple[str, ...] = ()
 
 
 class Defense(Entry):
@@ -9,9 +20,15 @@ class Defense(Entry):
 
     in_machine: ClassVar[bool] = True
     linked_into_victim: ClassVar[Sources] = Sources()
+    linked_on_hosts: ClassVar[Sources] = Sources()
 
     def victim_arguments(self) -> Arguments:
+        """For a victim, and for leaklab's own workloads."""
         return {}
+
+    def wrapper(self, has_victim: bool) -> Wrapper | None:
+        """How a host provides what is `in_machine`, if any can."""
+        return None
 
     def check(self, victim: VictimLayout) -> None:
         """Raises BadInput if the options do not fit this victim."""

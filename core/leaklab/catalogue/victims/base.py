@@ -20,6 +20,11 @@ class Trial:
 class Victim(Entry):
     sources: ClassVar[Sources]
     has_first_round_tables: ClassVar[bool] = False
+    has_exponent: ClassVar[bool] = False  # Its labels are the exponent's bits, from the top.
+    operations_per_request: ClassVar[int] = 64
+
+    def build(self) -> Sources:
+        return self.sources
 
     @abstractmethod
     def trial(self, layout: VictimLayout, seed: Seed, samples: int) -> Trial: ...

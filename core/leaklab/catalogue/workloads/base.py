@@ -1,4 +1,3 @@
-from abc import abstractmethod
 from typing import ClassVar
 
 from leaklab.catalogue.entry import Entry, Sources
@@ -10,9 +9,10 @@ HONEST_CLIENT = Sources(("experiments/workloads/client.c",))
 class Workload(Entry):
     sources: ClassVar[Sources]
     only_on: ClassVar[str | None] = None  # The one target that can run it.
+    companions: ClassVar[dict[str, Sources]] = {}  # Built too, and given to it as files.
 
-    @abstractmethod
-    def arguments(self) -> list[str]: ...
+    def arguments(self) -> list[str]:
+        return [f"{name}={value}" for name, value in self.model_dump(exclude={"name"}).items()]
 
     def input_files(self) -> dict[str, str]:
         return {}

@@ -17,6 +17,3 @@ class ContextSwitch(Workload):
     """The size of each member's array."""
     switches: Annotated[Count, Field(ge=1, le=10**6)] = 384
     """Measured hand-overs, rounded up to whole laps."""
-
-    def arguments(self) -> list[str]:
-        return [f"{name}={value}" for name, value in self.model_dump(exclude={"name"}).items()]

@@ -1,5 +1,6 @@
 from typing import Annotated, Literal
 
+from leaklab.catalogue.defenses.prefence import LIBRARY
 from leaklab.catalogue.entry import Sources
 from leaklab.catalogue.workloads.base import Workload
 from leaklab.values import Word
@@ -9,10 +10,7 @@ Mode = Literal["emulate", "emulate-no-siblings", "on", "off"]
 
 class PrefenceChecks(Workload):
     summary = "Boots the patched kernel on the `qemu` target, and checks PreFence's rules"
-    sources = Sources(
-        ("defenses/prefence/checks/*.c", "defenses/prefence/src/*.c"),
-        ("defenses/prefence/include",),
-    )
+    sources = Sources(("defenses/prefence/checks/*.c",)) + LIBRARY
     only_on = "qemu"
     name: str = "prefence-checks"
     architecture: Annotated[Literal["x86-64", "arm64"], Word] = "x86-64"

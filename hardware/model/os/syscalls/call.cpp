@@ -29,7 +29,10 @@ void system_call(Kernel &kernel, Cpu &cpu) {
   if (handler == table().end())
     call.unsupported("system call " + std::to_string(hart.reg[abi::a7]));
   try {
-    hart.reg[abi::a0] = handler->second(call);
+    std::optional<i64> answer;
+    for (const auto &defense : kernel.defenses)
+      if (!answer) answer = defense->on_call(call);
+    hart.reg[abi::a0] = answer ? *answer : handler->second(call);
   } catch (Errno error) {
     hart.reg[abi::a0] = failure(error);
     if (error == Errno::broken_pipe) signal_thread(kernel, call.thread, signal_pipe, call.now());

@@ -12,6 +12,7 @@ public:
         space(*process.space) {}
 
   u64 operator[](unsigned index) const { return thread.hart.reg[abi::a0 + index]; }
+  u64 number() const { return thread.hart.reg[abi::a7]; }
   int integer(unsigned index) const { return static_cast<int>((*this)[index]); }
   Cycle now() const { return cpu.core->cycle; }
 

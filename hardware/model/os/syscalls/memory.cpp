@@ -27,7 +27,7 @@ i64 brk(Call &call) {
 }
 
 i64 mmap(Call &call) {
-  enum : u64 { shared = 1, fixed = 0x10, anonymous = 0x20, no_replace = 0x100000 };
+  enum : u64 { shared = 1, fixed = 0x10, anonymous = 0x20, huge = 0x40000, no_replace = 0x100000 };
   const u64 flags = call[3];
   const u64 size = end_of(0, call[1]);
   if (size == 0 || call[5] % page_size != 0) throw Errno::invalid;
@@ -42,6 +42,16 @@ i64 mmap(Call &call) {
     mapping.offset = call[5];
   } else if (mapping.shared) {
     mapping.file = std::make_shared<Inode>(call.kernel.memory);
+  }
+
+  if ((flags & huge) != 0) {
+    if (mapping.file || (flags & (fixed | no_replace)) != 0 || size % huge_page_size != 0)
+      throw Errno::invalid;
+    const u64 room = call.space.find_free(size + huge_page_size) + huge_page_size;
+    mapping.huge = true;
+    mapping.end = room - room % huge_page_size + size;
+    call.space.map(mapping.end - size, mapping);
+    return static_cast<i64>(mapping.end - size);
   }
 
   const u64 start = (flags & (fixed | no_replace)) != 0 ? call[0] : call.space.find_free(size);
@@ -93,6 +103,12 @@ i64 riscv_flush_icache(Call &call) {
   return 0;
 }
 
+// A guest that owns its kernel can empty every cache.
+i64 wbinvd(Call &call) {
+  call.cpu.core->cycle = call.cpu.port.hierarchy.flush_all(call.now());
+  return 0;
+}
+
 [[maybe_unused]] const bool registered = register_calls({
     {214, brk},
     {215, munmap},
@@ -105,6 +121,9 @@ i64 riscv_flush_icache(Call &call) {
     {230, always<0>}, // mlockall
     {231, always<0>}, // munlockall
     {233, madvise},
+    {call_map_sp, refuse<Errno::no_device>},
+    {call_unmap_sp, refuse<Errno::no_entry>},
+    {call_wbinvd, wbinvd},
     {259, riscv_flush_icache},
     {283, always<0>}, // membarrier: the model's memory is sequentially consistent
 });

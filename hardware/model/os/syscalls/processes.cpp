@@ -33,6 +33,7 @@ i64 clone(Call &call) {
   }
   Thread &child = call.kernel.add_thread(process, hart, call.thread.affinity, call.now());
   child.blocked_signals = call.thread.blocked_signals;
+  child.flags = call.thread.flags;
   child.policy = call.thread.policy;
   child.priority = call.thread.priority;
   if ((flags & clone_clear_tid) != 0) child.clear_tid = call[4];

@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from leaklab.catalogue.defenses import Defense
 from leaklab.catalogue.entry import Sources
 from leaklab.errors import RunFailed
 from leaklab.paths import cache_folder
@@ -20,7 +21,14 @@ from leaklab_workers import toolchain
 from leaklab_workers.targets.host import facts
 from leaklab_workers.targets.host.probe import Probe, read_probe
 from leaklab_workers.targets.host.shell import Shell
-from leaklab_workers.targets.protocol import Job, Outcome, Program, file_identity, program_failed
+from leaklab_workers.targets.protocol import (
+    Job,
+    Outcome,
+    Program,
+    Target,
+    file_identity,
+    program_failed,
+)
 
 LAUNCH = Sources(("experiments/host/launch.c",))
 PROBE = Sources(("experiments/host/probe.c",))
@@ -28,7 +36,7 @@ MEMORY_KIB = 4 << 20
 GRACE_SECONDS = 30
 SCRIPT = """
 folder=$(mktemp -d) || exit; trap 'rm -rf "$folder"' EXIT; trap exit HUP PIPE TERM
-cd "$folder" && tar xf - && {{ ulimit -v {memory} 2>/dev/null; {pin} ./launch {arguments}; }}
+cd "$folder" && tar xf - && {{ ulimit -v {memory} 2>/dev/null; {pin} {command}; }}
 """
 ENDED = re.compile(r"(?s)(.*)\nended (-?\d+) (\d+) (\d+) (\d+)\n")
 
@@ -41,7 +49,7 @@ def readiness() -> str:
 @contextlib.contextmanager
 def connect(spec: Spec, waiting: Callable[[str], None]) -> Iterator["Host"]:
     for defense in spec.defenses:
-        if defense.in_machine:
+        if defense.in_machine and not defense.wrapper(bool(spec.victim)):
             raise RunFailed(f"{defense.name} needs hardware that no host has; use the model")
     if spec.workload and spec.workload.window() != (0, 0):
         raise RunFailed("a host cannot count out `skip`, `warmup` or `instructions`; use the model")
@@ -68,7 +76,7 @@ def _alone_on(shell: Shell, waiting: Callable[[str], None]) -> Iterator[None]:
         lock.release()
 
 
-class Host:
+class Host(Target):
     parallel = False
     clock = "timer ticks"
 
@@ -80,6 +88,8 @@ class Host:
         self.architecture = self._facts.architecture
         self.l1d = self._facts.l1d
         self.cores = self._facts.cores
+        self.sibling = self._facts.sibling
+        self._has_victim = bool(spec.victim)
 
     def measure_itself(self, waiting: Callable[[str], None]) -> None:
         stage = toolchain.stage(self.architecture)
@@ -97,16 +107,40 @@ class Host:
     def remark(self, shares_core: bool) -> str | None:
         return self._probe.remark(shares_core) if self._probe else None
 
+    def refusal(self, defenses: Sequence[Defense]) -> str | None:
+        for defense in defenses:
+            if wrapper := defense.wrapper(self._has_victim):
+                elf = toolchain.build(wrapper.sources, self.architecture).read_bytes()
+                try:
+                    self.execute(Job([Program("", elf, wrapper.arguments)], [], 0), lambda _: None)
+                except RunFailed as error:
+                    return f"{defense.name} was refused: {str(error).partition(': ')[2]}"
+        return None
+
     def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
-        words = [str(self._seconds)]
-        for index, program in enumerate(job.programs):
+        programs, tools, words = list(job.programs), {"launch": self._launch}, []
+        for defense in job.defenses:
+            if not (wrapper := defense.wrapper(self._has_victim)):
+                continue
+            elf, first = (
+                toolchain.build(wrapper.sources, self.architecture).read_bytes(),
+                programs[0],
+            )
+            if wrapper.around == "all":
+                tools[defense.name] = elf
+                words += [f"./{defense.name}", *wrapper.arguments]
+            elif wrapper.around == "first":
+                arguments = [*wrapper.arguments, "./wrapped", *first.arguments]
+                programs[0] = Program(
+                    first.name, elf, arguments, {**first.files, "wrapped": first.elf}
+                )
+        words += ["./launch", str(self._seconds)]
+        for index, program in enumerate(programs):
             words += [str(1 + len(program.arguments)), str(index), program.name, *program.arguments]
         script = SCRIPT.format(
-            memory=MEMORY_KIB, pin=facts.pin_command(), arguments=shlex.join(words)
+            memory=MEMORY_KIB, pin=facts.pin_command(), command=shlex.join(words)
         )
-        done = self._shell.run(
-            script, self._seconds + GRACE_SECONDS, self._pack(job.programs), poll
-        )
+        done = self._shell.run(script, self._seconds + GRACE_SECONDS, _pack(programs, tools), poll)
         if not (ended := ENDED.match(done.stderr)):
             raise RunFailed(f"the host did not run the programs: {done.stderr.strip()[-500:]}")
         index, status, ticks, nanoseconds = map(int, ended.groups()[1:])
@@ -116,26 +150,28 @@ class Host:
             raise program_failed(job.programs[index].name, status, ended[1])
         return Outcome(done.stdout, {"cycles": ticks, "nanoseconds": nanoseconds})
 
-    def _pack(self, programs: Sequence[Program]) -> bytes:
-        """A folder for each program, in which a shared file is a hard link to the first copy."""
-        archive = io.BytesIO()
-        first_copy: dict[str | bytes, str] = {}
-        with tarfile.open(fileobj=archive, mode="w") as tar:
 
-            def add(path: str, identity: str | bytes, data: bytes) -> None:
-                member = tarfile.TarInfo(path)
-                member.mode = 0o700
-                if first_copy.setdefault(identity, path) == path:
-                    member.size = len(data)
-                else:
-                    member.type, member.linkname = tarfile.LNKTYPE, first_copy[identity]
-                tar.addfile(member, io.BytesIO(data))
+def _pack(programs: Sequence[Program], tools: dict[str, bytes]) -> bytes:
+    """A folder for each program, in which a shared file is a hard link to the first copy."""
+    archive = io.BytesIO()
+    first_copy: dict[str | bytes, str] = {}
+    with tarfile.open(fileobj=archive, mode="w") as tar:
 
-            add("launch", self._launch, self._launch)
-            for index, program in enumerate(programs):
-                add(f"{index}/program", program.elf, program.elf)
-                for name, data in program.files.items():
-                    if name.startswith("/") or name == "program" or ".." in name.split("/"):
-                        raise RunFailed(f'on a host, an input cannot be named "{name}"')
-                    add(f"{index}/{name}", file_identity(name, data, programs), data)
-        return archive.getvalue()
+        def add(path: str, identity: str | bytes, data: bytes) -> None:
+            member = tarfile.TarInfo(path)
+            member.mode = 0o700
+            if first_copy.setdefault(identity, path) == path:
+                member.size = len(data)
+            else:
+                member.type, member.linkname = tarfile.LNKTYPE, first_copy[identity]
+            tar.addfile(member, io.BytesIO(data))
+
+        for name, elf in tools.items():
+            add(name, name, elf)
+        for index, program in enumerate(programs):
+            add(f"{index}/program", program.elf, program.elf)
+            for name, data in program.files.items():
+                if name.startswith("/") or name == "program" or ".." in name.split("/"):
+                    raise RunFailed(f'on a host, an input cannot be named "{name}"')
+                add(f"{index}/{name}", file_identity(name, data), data)
+    return archive.getvalue()

@@ -17,7 +17,8 @@ echo "cores:$({pin} nproc)"
 sed '/^$/q' /proc/cpuinfo
 grep -s '' /proc/loadavg | sed 's/^/load:/'
 cd /sys/devices/system/cpu 2>/dev/null &&
-  grep -s '' smt/active cpu0/cpufreq/scaling_governor vulnerabilities/* cpu0/cache/index0/*
+  grep -s '' smt/active cpu0/cpufreq/scaling_governor vulnerabilities/* cpu0/cache/index0/* \
+    cpu0/topology/thread_siblings_list
 true
 """
 UNKNOWN = "not exposed"
@@ -28,6 +29,7 @@ class Facts:
     architecture: str
     cores: int
     l1d: Geometry | None
+    sibling: int | None
     described: dict[str, Any]
 
 
@@ -75,4 +77,7 @@ def parse(output: str) -> Facts:
         },
     }
     l1d = Geometry(sets, ways) if sets and ways else None
-    return Facts(architecture, int(seen["cores"]), l1d, described)
+    siblings = re.findall(r"\d+", seen.get("cpu0/topology/thread_siblings_list", ""))
+    # Where only some cores are in use, their numbers are not their places among those.
+    sibling = int(siblings[1]) if len(siblings) > 1 and not pin_command() else None
+    return Facts(architecture, int(seen["cores"]), l1d, sibling, described)

@@ -1,0 +1,36 @@
+from typing import Annotated, Literal, get_args
+
+from leaklab.catalogue.defenses.base import Defense, Wrapper
+from leaklab.catalogue.entry import Arguments, Sources
+from leaklab.machine import Cycles
+from leaklab.values import Word
+
+Scope = Literal["unused", "operation", "process"]  # In the order of `enum leaklab_prefence`.
+LIBRARY = Sources(("defenses/prefence/src/*.c",), ("defenses/prefence/include",))
+PREFENCE_RUN = Sources(("defenses/prefence/tools/prefence_run.c",)) + LIBRARY
+
+
+class Prefence(Defense):
+    summary = "PreFence: the kernel keeps a core's prefetcher off while it runs a flagged task"
+    name: str = "prefence"
+    scope: Annotated[Scope, Word] = "operation"
+    """The program sets the flag around its work on secrets; or `prefence-run` flags the whole
+    process; or the kernel is patched and nobody uses it."""
+    lock_cycles: Cycles = 20
+    """On the model: to change a core's count under its lock."""
+    register_cycles: Cycles = 250
+    """On the model: to read, write and check the register."""
+
+    def victim_arguments(self) -> Arguments:
+        return {"prefence": get_args(Scope).index(self.scope)}
+
+    def wrapper(self, has_victim: bool) -> Wrapper:
+        return Wrapper(PREFENCE_RUN, "first" if self.scope == "process" else "none")
+
+
+class PrefetchOff(Defense):
+    summary = "The prefetchers are always off; on a host, by flagging every program with PreFence"
+    name: str = "prefetch-off"
+
+    def wrapper(self, has_victim: bool) -> Wrapper:
+        return Wrapper(PREFENCE_RUN, "all")
