@@ -7,20 +7,17 @@ TEST_PACKAGES := git chromium clang-19 clang-format-19 clang-tidy-19 libgtest-de
 	gcc-riscv64-linux-gnu libc6-dev-riscv64-cross dpkg-dev pkg-config openssh-client \
 	libssl-dev libbz2-dev patch perl xz-utils lighttpd lighttpd-mod-openssl curl openssl \
 	linux-source-6.12?
-FULL_PACKAGES := apache2-bin siege qemu-system-x86 qemu-system-arm gcc-aarch64-linux-gnu flex bison \
+ROCKET_PACKAGES := default-jre-headless maven device-tree-compiler patch verilator make
+FULL_PACKAGES := yosys apache2-bin siege qemu-system-x86 qemu-system-arm gcc-aarch64-linux-gnu flex bison \
 	bc libelf-dev
-LINTS :=
 
 sources = $(shell find $(1) -type f \( $(foreach e,$(2),-name '*.$(e)' -o) -false \))
 NATIVE := hardware experiments defenses benchmarks tests
 BUILT_IN := pyproject.toml CMakeLists.txt $(shell find $(wildcard hardware experiments defenses infra))
 
-.PHONY: demo install test test-full lint bench docs format run-packages test-packages unit-build
+.PHONY: demo install test test-full lint bench docs format run-packages test-packages unit-build rocket-tools
 
 .DEFAULT_GOAL := demo
-
-# Each adds its packages, its linters and its own targets.
-include $(wildcard make/*.mk)
 
 demo: install
 	@$(BIN)/leaklab demo
@@ -34,7 +31,7 @@ test-full: lint
 	@scripts/install-packages $(FULL_PACKAGES)
 	$(BIN)/pytest
 
-lint: unit-build $(LINTS)
+lint: unit-build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -63,7 +60,10 @@ run-packages:
 	@scripts/install-packages $(RUN_PACKAGES)
 
 test-packages: run-packages
-	@scripts/install-packages $(TEST_PACKAGES)
+	@scripts/install-packages $(TEST_PACKAGES) $(ROCKET_PACKAGES)
+
+rocket-tools: run-packages
+	@scripts/install-packages $(ROCKET_PACKAGES) yosys
 
 $(BIN)/pip: | run-packages
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

@@ -9,11 +9,12 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from leaklab.result import Calibration, Key, Overhead, Result, Views
+from leaklab.result import Calibration, Key, Overhead, Result, Survey, Views
 
 # From Okabe and Ito's palette, which stays distinct under the common colour blindnesses.
 COLOURS = {"control": "#D55E00", "measured": "#0072B2", "reference": "#009E73"}
 NEUTRAL = "#888888"
+SURVEY_ROWS = 32
 GRID = "rgba(128, 128, 128, 0.2)"
 
 
@@ -56,6 +57,28 @@ def _charts(result: Result, views: Views) -> Iterator[Chart]:
             _channel(shown, titles),
             wide=True,
         )
+    if surveys := {arm: view.survey for arm, view in shown.items() if view.survey}:
+        yield _chart(
+            "survey",
+            "The scan",
+            "When each set that could hold the victim's line was used; the sets around the one "
+            "that the attacker chose.",
+            _survey(surveys, titles),
+            wide=True,
+        )
+        yield _chart(
+            "patterns",
+            "Patterns in each set",
+            "Gaps that fit one operation or two, less those that do not.",
+            _patterns(surveys, titles),
+        )
+    if histograms := {arm: view.histogram for arm, view in shown.items() if view.histogram}:
+        yield _chart(
+            "latency",
+            "The line after the table",
+            "The victim never reads it, so a quick load means that it was prefetched.",
+            _latency(histograms, titles, next(iter(shown.values())).unit),
+        )
     if keys:
         yield _chart(
             "keys",
@@ -63,6 +86,7 @@ def _charts(result: Result, views: Views) -> Iterator[Chart]:
             "For each key, beside the binomial of guessing.",
             _key_histogram(keys, titles),
         )
+    if any(len(key.by_samples) > 1 for key in keys.values()):
         yield _chart(
             "samples", "Key bits against samples", "The mean over the keys.", _curve(keys, titles)
         )
@@ -141,6 +165,37 @@ def _channel(views: Views, titles: dict[str, str]) -> go.Figure:
 
 def _series(values: dict[str, Any], scale: float = 1) -> dict[str, list[float]]:
     return {"x": [int(x) for x in values], "y": [y * scale for y in values.values()]}
+
+
+def _survey(surveys: dict[str, Survey], titles: dict[str, str]) -> go.Figure:
+    names = [
+        f"{titles[arm]}: {found.ways} ways, set {found.chosen}" for arm, found in surveys.items()
+    ]
+    figure = make_subplots(cols=len(surveys), subplot_titles=names, horizontal_spacing=0.07)
+    for column, found in enumerate(surveys.values(), 1):
+        first = max(0, min(found.chosen - SURVEY_ROWS // 2, len(found.active) - SURVEY_ROWS))
+        rows = found.active[first : first + SURVEY_ROWS]
+        figure.add_trace(go.Heatmap(z=rows, y0=first, coloraxis="coloraxis"), 1, column)
+    figure.update_xaxes(title_text="time slot").update_yaxes(title_text="candidate set")
+    return figure.update_coloraxes(colorscale="Blues", cmin=0, cmax=1, showscale=False)
+
+
+def _patterns(surveys: dict[str, Survey], titles: dict[str, str]) -> go.Figure:
+    figure = go.Figure()
+    for arm, found in surveys.items():
+        figure.add_scatter(y=found.patterns, name=titles[arm], line_color=COLOURS[arm])
+    return figure.update_layout(xaxis_title="candidate set", yaxis_title="patterns")
+
+
+def _latency(histograms: dict[str, dict[str, int]], titles: dict[str, str], unit: str) -> go.Figure:
+    figure = go.Figure()
+    times = [np.repeat(list(map(int, each)), list(each.values())) for each in histograms.values()]
+    reach = 1.2 * float(np.quantile(np.concatenate(times), 0.99))
+    for arm, histogram in histograms.items():
+        style = {"marker_color": COLOURS[arm], "opacity": 0.7, "width": max(1, reach / 200)}
+        figure.add_bar(**_series(histogram), name=titles[arm], **style)
+    figure.update_xaxes(title_text=unit, range=[0, reach])
+    return figure.update_layout(barmode="overlay", yaxis_title="samples")
 
 
 def _key_histogram(keys: dict[str, Key], titles: dict[str, str]) -> go.Figure:

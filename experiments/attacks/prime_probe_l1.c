@@ -1,40 +1,18 @@
 /* Prime+Probe on the L1 data cache (Osvik, Shamir and Tromer, 2006). A record holds one byte for
  * each set: how many of the attacker's own lines missed there. */
-#include "leaklab_attack.h"
+#include "l1.h"
 
 /* Under random replacement a set settles only by luck, in a few passes for each way. */
 #define PASSES_PER_WAY 12
-/* Loading this many times a set's capacity evicts a line under any of the usual policies. */
-#define EVICTION_FACTOR 4
-
-struct cache {
-  const uint8_t *buffer; /* Way w of set s is at buffer + w * stride + s * LEAKLAB_LINE. */
-  size_t sets, ways, stride;
-};
 
 struct thresholds {
   uint64_t load; /* A slower load missed. */
   uint64_t pass; /* A slower pass over one set had a miss in it. */
 };
 
-LEAKLAB_INLINE uint64_t timed_pass(const uint8_t *first, size_t lines, size_t stride) {
-  const uint8_t *end = first + lines * stride;
-  const uint64_t start = leaklab_timer();
-  for (; first != end; first += stride) leaklab_load(first);
-  return leaklab_timer() - start;
-}
-
 static struct thresholds calibrate(struct cache cache) {
-  static struct leaklab_calibration trials;
+  struct leaklab_calibration *trials = calibrate_loads(cache);
   static uint16_t passes[LEAKLAB_CALIBRATION_TRIALS];
-  for (size_t i = 0; i < LEAKLAB_CALIBRATION_TRIALS; i++) {
-    const uint8_t *line = cache.buffer + i % cache.sets * LEAKLAB_LINE;
-    timed_pass(line + cache.stride, EVICTION_FACTOR * cache.ways, cache.stride);
-    const uint64_t miss = leaklab_timed_load(line);
-    const uint64_t hit = leaklab_timed_load(line);
-    trials.misses[i] = leaklab_saturate(miss);
-    trials.hits[i] = leaklab_saturate(hit);
-  }
   for (size_t i = 0; i < LEAKLAB_CALIBRATION_TRIALS; i++) {
     const uint8_t *line = cache.buffer + i % cache.sets * LEAKLAB_LINE;
     uint64_t pass = 0;
@@ -42,8 +20,7 @@ static struct thresholds calibrate(struct cache cache) {
       pass = timed_pass(line, cache.ways, cache.stride);
     passes[i] = leaklab_saturate(pass);
   }
-  leaklab_emit(&trials, sizeof trials);
-  const uint64_t hit = leaklab_median(trials.hits), miss = leaklab_median(trials.misses);
+  const uint64_t hit = leaklab_median(trials->hits), miss = leaklab_median(trials->misses);
   const uint64_t margin = miss > hit ? (miss - hit) / 2 : 0;
   return (struct thresholds){hit + margin, leaklab_median(passes) + margin};
 }
@@ -68,13 +45,8 @@ LEAKLAB_INLINE void probe(struct cache cache, uint64_t threshold, uint8_t *recor
 
 int main(int argc, char **argv) {
   (void)argc;
-  const size_t sets = leaklab_option(argv, "sets", 64), ways = leaklab_option(argv, "ways", 8);
-  const size_t stride = sets * LEAKLAB_LINE, size = (EVICTION_FACTOR * ways + 1) * stride;
-  uint8_t *buffer = aligned_alloc(stride, size + stride);
-  if (buffer == NULL) leaklab_fail("no memory for the eviction sets");
-  memset(buffer, 1, size); /* Until they are written, fresh pages may all be one frame. */
-  uint8_t *record = buffer + size;
-  const struct cache cache = {buffer, sets, ways, stride};
+  const struct cache cache = map_cache(argv);
+  uint8_t *record = record_of(cache);
 
   const struct leaklab_client client = leaklab_connect(argv);
   const struct thresholds thresholds = calibrate(cache);
@@ -83,9 +55,9 @@ int main(int argc, char **argv) {
     prime(cache, thresholds.pass);
     leaklab_call_victim(client);
     probe(cache, thresholds.load, record);
-    leaklab_emit(record, sets);
+    leaklab_emit(record, cache.sets);
   }
-  calibrate(cache);
-  free(buffer);
+  calibrate_loads(cache);
+  free(cache.buffer);
   return 0;
 }

@@ -132,6 +132,14 @@ __attribute__((unused)) static uint64_t leaklab_option(char **argv, const char *
   return otherwise;
 }
 
+enum leaklab_scope { LEAKLAB_NOTHING_IS_CRITICAL, LEAKLAB_KEY_IS_CRITICAL, LEAKLAB_ALL_IS_CRITICAL };
+
+/* What to mark with leaklab_critical. */
+LEAKLAB_INLINE enum leaklab_scope leaklab_critical_scope(char **argv) {
+  const uint64_t wanted = leaklab_option(argv, "critical", LEAKLAB_ALL_IS_CRITICAL);
+  return leaklab_has_critical() ? (enum leaklab_scope)wanted : LEAKLAB_NOTHING_IS_CRITICAL;
+}
+
 LEAKLAB_INLINE void leaklab_read(int descriptor, void *into, size_t size) {
   if (size != 0 && read(descriptor, into, size) != (ssize_t)size) leaklab_fail("an input ran out");
 }

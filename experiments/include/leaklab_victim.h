@@ -45,8 +45,7 @@ LEAKLAB_INLINE void leaklab_serve(const struct leaklab_victim *victim, char **ar
   const int secrets = leaklab_open("secrets", O_RDONLY);
   const int fresh = leaklab_option(argv, "fresh_secrets", 0) != 0;
   const int shares_core = leaklab_option(argv, "shares_core", 1) != 0;
-  const int marks = leaklab_has_critical();
-  const int operation_is_critical = leaklab_option(argv, "only_secret_is_critical", 0) == 0;
+  const enum leaklab_scope marks = leaklab_critical_scope(argv);
   if (leaklab_protect) leaklab_protect(victim, argv);
   leaklab_pin(leaklab_allowed_core(0));
   const enum leaklab_prefence prefence = leaklab_prefence(argv);
@@ -61,7 +60,7 @@ LEAKLAB_INLINE void leaklab_serve(const struct leaklab_victim *victim, char **ar
     leaklab_flag(prefence, 1);
     if (marks && !has_secret) leaklab_critical(1);
     if (!has_secret) victim->set_secret(secret);
-    if (marks) leaklab_critical(operation_is_critical);
+    if (marks) leaklab_critical(marks == LEAKLAB_ALL_IS_CRITICAL);
     for (uint32_t left = box->operations; left != 0; left--) {
       victim->operate(box->data, box->data + victim->input_bytes);
       box->data[0]++;

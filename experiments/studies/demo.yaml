@@ -33,6 +33,17 @@ experiments:
     samples: 1000
     keys: 2
     expect: {verdict: no-leak-detected}
+  - name: Spatial prefetcher on AES, PreFence
+    attack: prefetch-sms
+    victim: aes-ttable
+    defenses: [prefence]
+    expect: {verdict: no-leak-detected}
+  - name: Prime+Probe on the LLC, CATalyst
+    attack: prime-probe-llc
+    victim: modexp-square-multiply
+    defenses: [catalyst]
+    keys: 1
+    expect: {verdict: no-leak-detected}
   - name: Prime+Probe on constant-time ChaCha20
     attack: prime-probe-l1
     victim: chacha20

@@ -3,7 +3,7 @@
  * was then cached. */
 #include "leaklab_prefence.h"
 
-enum { TRIALS = 200, STEPS = 8, STRIDE = 5 * LEAKLAB_LINE, PAGE = 4096 };
+enum { TRIALS = 200, STEPS = 8, STRIDE = 5 * LEAKLAB_LINE, PAGE = 4096, ARRIVAL = 1000 };
 
 __attribute__((noinline)) static void step(const uint8_t *address) {
   leaklab_load(address);
@@ -24,6 +24,7 @@ int main(int argc, char **argv) {
     leaklab_flag(prefence, 0);
     leaklab_flush(next);
     step(next - STRIDE);
+    for (const uint64_t start = leaklab_timer(); leaklab_timer() - start < ARRIVAL;) continue;
     const uint64_t time = leaklab_timed_load(next), hit = leaklab_timed_load(next);
     leaklab_flush(next);
     prefetched += 2 * time < hit + leaklab_timed_load(next);

@@ -102,8 +102,9 @@ private:
         if (!vm.space.template translate<may_read>(page, frame) || !holds_only(frame, number + 1))
           return "a page holds another VM's data";
         if (!vm.space.is_substituted(page) || vm.flushed_its_own) continue;
-        for (u64 at = 0; at < page_size; at += line_size)
-          if (machine_.load(raw(line_of(frame + at))) >= 100) return "a secure page missed the LLC";
+        const u64 before = port_.caches.llc_misses;
+        for (u64 at = 0; at < page_size; at += line_size) machine_.load(raw(line_of(frame + at)));
+        if (port_.caches.llc_misses != before) return "a secure page missed the LLC";
       }
     }
     return "";

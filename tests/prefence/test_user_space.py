@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -33,12 +34,11 @@ def test_the_wrapper_starts_a_program_only_with_the_flag_set(built, tmp_path):
 def test_lighttpd_uses_its_keys_only_inside_scopes(built, tmp_path):
     driver = [ROOT / "experiments/workloads/https_upload.c", f"-I{ROOT}/experiments/include"]
     subprocess.run(["cc", *driver, "-o", tmp_path / "driver"], check=True)
-    # One library that needs both, so that only lighttpd gets the fake kernel.
-    both = ["-Wl,--no-as-needed", built / "fake.so", built / "libprefence-openssl.so"]
-    subprocess.run(["cc", "-shared", *both, "-o", tmp_path / "libprefence-openssl.so"], check=True)
+    shutil.copy(built / "libprefence-openssl.so", tmp_path)
     command = ["./driver", "prefence=1", "size=100000", "uploads=2"]
     log = tmp_path / "calls"
-    subprocess.run(command, cwd=tmp_path, env=os.environ | {"FAKE_KERNEL_LOG": log}, check=True)
+    faked = {"LD_PRELOAD": built / "fake.so", "FAKE_KERNEL_LOG": log}
+    subprocess.run(command, cwd=tmp_path, env=os.environ | faked, check=True)
     assert log.read_text().count("k") > 20
     assert re.fullmatch(r"(\(k*\))+(\(k*)?", log.read_text())
 

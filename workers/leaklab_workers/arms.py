@@ -54,7 +54,7 @@ class AttackArm:
         self._defenses = defenses
         self._samples = spec.samples
         linked = sum((defense.linked_into_victim for defense in defenses), Sources())
-        if bench.spec.machine is None:
+        if bench.target.architecture != "riscv64":
             linked = sum((defense.linked_on_hosts for defense in defenses), linked)
         source = victim.program if isinstance(victim, ProgramVictim) else victim.build() + linked
         self._victim_elf = bench.program(f"{name} victim", source)

@@ -63,7 +63,7 @@ def run_spec(
         raise RunFailed(f"{error.filename or 'the run failed'}: {error.strerror}") from error
     result = Result(
         spec=spec.as_json(),
-        evidence=TARGETS[spec.target].evidence,
+        evidence=target.evidence or TARGETS[spec.target].evidence,
         verdict=found.verdict,
         reason=found.reason,
         measured=found.arms.get("measured", Arm()),
@@ -138,7 +138,8 @@ def _observe(bench: Bench, stage: str, arms: list[AttackArm], found: Findings) -
 def _benchmark(bench: Bench, workload: Workload, found: Findings) -> None:
     spec = bench.spec
     foreign = workload.program if isinstance(workload, ProgramWorkload) else None
-    elf = bench.program("workload", foreign or workload.sources)
+    runs_one = foreign or workload.build().files
+    elf = bench.program("workload", foreign or workload.build()) if runs_one else b""
     inputs = {name: bench.file(file) for name, file in workload.input_files().items()}
     inputs |= {name: bench.program(name, source) for name, source in workload.companions.items()}
 
@@ -150,16 +151,16 @@ def _benchmark(bench: Bench, workload: Workload, found: Findings) -> None:
             [program], defenses, Seed(spec.seed, "repeat", repeat).number(), workload.window()
         )
 
-    if TARGETS[spec.target].evidence == "emulated":  # It has no timing, only checks that count.
-        (outcome,) = bench.execute("checking", [job([], 0)])
-        found.arms["measured"] = Arm(counters=outcome.counters)
-        found.reason = f"Passed: {', '.join(outcome.counters).replace('_', ' ')}."
-        found.arrays["measured.checks"] = np.array(list(outcome.counters), "S")
-        return
-
     arms = {} if found.refused else {"measured": spec.defenses}
     if spec.defenses:
         arms["control"] = []
+    if not workload.is_timed:
+        counts = [o.counters for o in bench.execute("checking", [job(d, 0) for d in arms.values()])]
+        for name, counters in zip(arms, counts, strict=True):
+            found.arms[name] = Arm(counters=counters)
+            found.arrays[f"{name}.counters"] = np.array(list(counters.values()), np.uint64)
+        found.reason = workload.summarise(counts[0], counts[1] if spec.defenses else None)
+        return
     jobs = [job(defenses, repeat) for repeat in range(spec.repeats) for defenses in arms.values()]
     outcomes = bench.execute("benchmarking", jobs)
     times = {}

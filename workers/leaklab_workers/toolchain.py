@@ -19,6 +19,11 @@ from leaklab_workers.sources import source_tree
 COMMON_INCLUDES = "experiments/include"
 # No debug information and no symbols: they would hold this machine's paths, and so change hashes.
 FLAGS = ("-std=gnu11", "-O2", "-g0", "-s", "-fno-sanitize=all", "-Wall")
+KINDS = {
+    "static": ("linux-musl", "-static"),
+    "shared": ("linux-gnu", "-shared"),
+    "bare": ("freestanding-none", "-nostdlib", "-ffreestanding", "-mcmodel=medany"),
+}
 CPUS = {"riscv64": "baseline_rv64", "x86_64": "baseline", "aarch64": "baseline"}
 
 
@@ -62,13 +67,8 @@ def build(sources: Sources, architecture: str, poll: Callable[[int], None] | Non
     with FileLock(program.parent / "lock"), tempfile.TemporaryDirectory(dir=program.parent) as work:
         if program.exists():
             return program
-        library, linking = ("gnu", "-shared") if sources.shared else ("musl", "-static")
-        target = [
-            "-target",
-            f"{architecture}-linux-{library}",
-            f"-mcpu={CPUS[architecture]}",
-            linking,
-        ]
+        system, *linking = KINDS[sources.kind]
+        target = ["-target", f"{architecture}-{system}", f"-mcpu={CPUS[architecture]}", *linking]
         built = run_child(
             [
                 zig(),
@@ -77,7 +77,7 @@ def build(sources: Sources, architecture: str, poll: Callable[[int], None] | Non
                 *FLAGS,
                 *sources.flags,
                 *(f"-I{i}" for i in includes),
-                *files,
+                *(f"-Wl,-T,{file}" if file.suffix == ".ld" else file for file in files),
                 "-o",
                 "program",
             ],
@@ -112,5 +112,6 @@ def _zig_caches() -> dict[str, str]:
 @functools.cache
 def _folder_digest(folder: Path) -> bytes:
     """Of the C files too, because a victim may include a library's."""
-    paths = sorted(folder.rglob("*.[ch]"))
+    paths = sorted(folder.rglob("*"))
+    paths = [path for path in paths if path.suffix in (".c", ".h", ".S", ".ld")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()

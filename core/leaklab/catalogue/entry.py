@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 from leaklab.values import Section
 
@@ -26,7 +26,9 @@ class Sources:
     includes: tuple[str, ...] = ()
     libraries: tuple[tuple[str, str], ...] = ()  # A source package, and a folder in it to include.
     flags: tuple[str, ...] = ()
-    shared: bool = False  # A library for the host's own programs to load, not a static program.
+    # A Linux program; a library for a host's own programs to load; or one for no system at all,
+    # laid out by the linker script among its files.
+    kind: Literal["static", "shared", "bare"] = "static"
 
     def __add__(self, other: "Sources") -> "Sources":
         return Sources(
@@ -34,7 +36,7 @@ class Sources:
             self.includes + other.includes,
             self.libraries + other.libraries,
             self.flags + other.flags,
-            self.shared,
+            self.kind,
         )
 
 

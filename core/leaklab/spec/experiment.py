@@ -18,6 +18,7 @@ from leaklab.spec.validation import Problem, blame, choose, look_up, reject_unkn
 from leaklab.values import Count, Real, Section, Text, Word, word
 
 MOST_SAMPLES = 4_000_000
+SLOW_DEFAULTS = {"samples": 100, "keys": 1, "requests": 4}
 DEFAULT_MACHINE = "rocket"
 
 
@@ -46,7 +47,7 @@ class Spec(Section):
     machine: Machine | None = None
     """A preset, or a mapping with `preset` and the values to change. Each attack has a default."""
     samples: Annotated[Count, Field(ge=1, le=MOST_SAMPLES)] | None = None
-    """For each key. Each attack has a default."""
+    """For each key. Each attack has a default; on `rocket` it is 100, with one key."""
     keys: Annotated[Count, Field(ge=1, le=10_000)] | None = None
     """Each boots a fresh machine, with a fresh secret. Each attack has a default."""
     seed: Annotated[Count, Field(ge=0, lt=2**63)] = 1
@@ -60,6 +61,8 @@ class Spec(Section):
     """Timed in each of those runs."""
     time_limit: Annotated[Real, Field(gt=0, le=7 * 86400)] = 3600
     """Seconds for each child process."""
+    cycle_limit: Annotated[Count, Field(ge=1, le=2**62)] | None = None
+    """For each simulation. By default a billion on `rocket`, and none on the model."""
     expect: Expect | None = None
     """If any of it does not hold, or cannot be evaluated, the exit status is 1."""
 
@@ -90,6 +93,9 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
     data["target"] = word(data["target"])
     data["defenses"] = resolve_defenses(data.get("defenses", []), files)
 
+    if TARGETS[data["target"]].slow:
+        data.setdefault("repeats", 2)
+
     if "workload" in data:
         for key in ("attack", "victim", "samples", "keys"):
             if key in data:
@@ -108,6 +114,7 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
         with blame("attack"):
             data["attack"] = attack.settled(data["machine"])
         data.setdefault("operations_per_request", data["victim"].operations_per_request)
+        data = (SLOW_DEFAULTS if TARGETS[data["target"]].slow else {}) | data
         data = {"samples": attack.default_samples, "keys": attack.default_keys} | data
         title = f"{attack.name} on {data['victim'].name}"
     else:

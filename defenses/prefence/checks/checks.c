@@ -90,14 +90,15 @@ static void migrate(void) {
 }
 
 // The sibling sets its flag first and clears it, which would put the firmware's value back.
-static void siblings(void) {
+static void siblings_of(int cpu) {
+  pin(cpu);
   _Atomic int *step = shared_number();
   if (fork() == 0) {
-    pin(SIBLING);
+    pin(cpu ^ SIBLING);
     set_flag(1);
     for (*step = 1; *step != 2;) continue;
     set_flag(0);
-    pin(OTHER_CORE);
+    pin(cpu ^ OTHER_CORE);
     EXPECT(read_number(REGISTER) == FIRMWARE);
     *step = 3;
     return;
@@ -107,6 +108,8 @@ static void siblings(void) {
   for (*step = 2; *step != 3;) continue;
   EXPECT(is_off());
 }
+
+static void siblings(void) { siblings_of(0); }
 
 static void unflagged_switches_are_free(void) {
   const long before = read_number(ACCESSES);
@@ -140,14 +143,14 @@ static void hotplug(void) {
   }
   set_flag(0);
   EXPECT(read_number(REGISTER) == FIRMWARE);
-  siblings();
+  siblings_of(OTHER_CORE);
 }
 
-// A test suspend goes as far as the last step before the firmware's, and turns back.
+// A test suspend freezes all tasks and devices and turns back; the emulated register is reset.
 static void resume(void) {
   set_flag(1);
-  EXPECT(write_text("/sys/power/pm_test", "core") && write_text("/sys/power/mem_sleep", "deep"));
-  EXPECT(write_text("/sys/power/state", "mem") && is_off());
+  EXPECT(write_text("/sys/power/pm_test", "devices"));
+  EXPECT(write_text("/sys/power/state", "freeze") && prefence_active() == 1 && is_off());
   migrate();
 }
 

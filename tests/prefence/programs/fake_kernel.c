@@ -2,7 +2,9 @@
 // and, to show what falls between them, each use of the process's keys by OpenSSL.
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <prefence.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -29,6 +31,6 @@ long prctl(int option, unsigned long value, unsigned long c, unsigned long d, un
 int EVP_CipherUpdate(void *context, void *out, int *written, const void *in, int size) {
   int (*real)(void *, void *, int *, const void *, int) =
       dlsym(dlopen("libcrypto.so.3", RTLD_LAZY), "EVP_CipherUpdate");
-  note('k');
+  if (strcmp(program_invocation_short_name, "lighttpd") == 0) note('k');
   return real(context, out, written, in, size);
 }

@@ -55,7 +55,7 @@ def readiness() -> str:
 @contextlib.contextmanager
 def connect(spec: Spec, _waiting: Callable[[str], None]) -> Iterator["Model"]:
     assert spec.machine
-    yield Model(spec.machine, spec.time_limit)
+    yield Model(spec.machine, spec.time_limit, spec.cycle_limit)
 
 
 class Model(Target):
@@ -63,10 +63,11 @@ class Model(Target):
     parallel = True
     clock = "cycles"
 
-    def __init__(self, machine: Machine, seconds: float) -> None:
+    def __init__(self, machine: Machine, seconds: float, cycles: int | None = None) -> None:
         self._executable = executable()
         self._machine = machine
         self._seconds = seconds
+        self._cycles = cycles or NO_CYCLE_LIMIT
         self.cores = machine.cores
         self.sibling = machine.cores if machine.threads_per_core > 1 else None
         self.l1d: Geometry | None = Geometry(machine.l1d.sets, machine.l1d.ways)
@@ -75,7 +76,7 @@ class Model(Target):
         return {"simulator": _fingerprint(self._executable)}
 
     def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
-        report = self.simulate(job, poll)
+        report = self.simulate(job, poll, cycle_limit=self._cycles)
         if report.exit_status != 0:
             raise program_failed(
                 report.program, report.exit_status, report.message or report.errors

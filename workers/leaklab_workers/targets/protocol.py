@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from leaklab.catalogue.attacks import Geometry
 from leaklab.catalogue.defenses import Defense
 from leaklab.errors import RunFailed
+from leaklab.result import Evidence
 
 # The file through which a victim and its client talk, even from two virtual machines.
 MAILBOX = "mailbox"
@@ -46,6 +47,7 @@ class Outcome:
 
 class Target(Protocol):
     architecture: str
+    evidence: Evidence | None = None  # Where it turns out weaker than the catalogue's.
     cores: int
     sibling: int | None = None  # Which of the programs' CPUs is the first one's SMT sibling.
     l1d: Geometry | None

@@ -13,6 +13,7 @@ class PrimeProbeL1(Attack):
     sources = Sources(("experiments/attacks/prime_probe_l1.c",))
     default_machine = "rocket"
     default_samples = 2000
+    flushes = False
     record_type = "u1"
     feature = "cache set"
     unit = "misses"

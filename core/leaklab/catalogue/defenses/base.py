@@ -15,6 +15,16 @@ class Wrapper:
     arguments: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class RocketSetup:
+    """Which of Rocket's designs to run, and what its kernel is to do."""
+
+    design: str = "baseline"
+    flush_at: str | None = None
+    clsf: bool = False
+    pad: int = 0
+
+
 class Defense(Entry):
     """A mechanism in the machine, in the victim, or in both."""
 
@@ -28,6 +38,9 @@ class Defense(Entry):
 
     def wrapper(self, has_victim: bool) -> Wrapper | None:
         """How a host provides what is `in_machine`, if any can."""
+        return None
+
+    def rocket_setup(self) -> RocketSetup | None:
         return None
 
     def check(self, victim: VictimLayout) -> None:

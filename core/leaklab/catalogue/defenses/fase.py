@@ -1,8 +1,10 @@
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
-from leaklab.catalogue.defenses.base import Defense
+from pydantic import Field
+
+from leaklab.catalogue.defenses.base import Defense, RocketSetup
 from leaklab.catalogue.entry import Arguments
-from leaklab.values import Word
+from leaklab.values import Count, Word
 
 
 class FullFlush(Defense):
@@ -10,18 +12,26 @@ class FullFlush(Defense):
     name: str = "full-flush"
     flush_at: Annotated[Literal["switch", "trap"], Word] = "switch"
     """Once at each process switch, or at every kernel entry and exit."""
+    pad: Annotated[Count, Field(ge=0, le=65_535)] = 0
+    """Cycles that each flush takes at the least. On Rocket, 18,000 cover a cache that is all dirty."""
+    design: ClassVar[str] = "full-flush"
+
+    def rocket_setup(self) -> RocketSetup:
+        return RocketSetup(self.design, self.flush_at, isinstance(self, FaseClsf), self.pad)
 
 
 class FaseLlsf(FullFlush):
     summary = "FaSe: flushes only the L1D lines that the last time slice did not touch"
+    design = "fase"
     name: str = "fase-llsf"
 
 
 class FaseClsf(FullFlush):
     summary = "FaSe: as fase-llsf, but only after a time slice with a critical access"
+    design = "fase"
     name: str = "fase-clsf"
-    scope: Annotated[Literal["encryption", "key-schedule"], Word] = "encryption"
-    """What the victim marks as critical: all its work, or only the setting of its secret."""
+    scope: Annotated[Literal["encryption", "key-schedule", "nothing"], Word] = "encryption"
+    """What the victim marks as critical: all its work, only the setting of its secret, or nothing."""
 
     def victim_arguments(self) -> Arguments:
-        return {"only_secret_is_critical": int(self.scope == "key-schedule")}
+        return {"critical": ("nothing", "key-schedule", "encryption").index(self.scope)}

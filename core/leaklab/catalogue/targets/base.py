@@ -13,3 +13,4 @@ class TargetEntry:
     simulated: bool  # A spec's `machine` describes it.
     confined: bool  # Its programs reach nothing of the computer that runs them.
     default_machine: str | None = None  # In place of the attack's.
+    slow: bool = False  # So an experiment's defaults are small.

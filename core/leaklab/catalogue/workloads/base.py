@@ -7,12 +7,19 @@ HONEST_CLIENT = Sources(("experiments/workloads/client.c",))
 
 
 class Workload(Entry):
-    sources: ClassVar[Sources]
+    sources: ClassVar[Sources] = Sources()
+    is_timed: ClassVar[bool] = True  # If not, each arm runs once, and `summarise` has the word.
     only_on: ClassVar[str | None] = None  # The one target that can run it.
     companions: ClassVar[dict[str, Sources]] = {}  # Built too, and given to it as files.
 
     def arguments(self) -> list[str]:
         return [f"{name}={value}" for name, value in self.model_dump(exclude={"name"}).items()]
+
+    def build(self) -> Sources:
+        return self.sources
+
+    def summarise(self, measured: dict[str, int], control: dict[str, int] | None) -> str:
+        return f"Passed: {', '.join(measured).replace('_', ' ')}."
 
     def input_files(self) -> dict[str, str]:
         return {}

@@ -32,7 +32,7 @@ class HttpsUpload(Upload):
     summary = "Uploads a file over HTTPS to a real lighttpd, on the host's loopback"
     sources = Sources(("experiments/workloads/https_upload.c",))
     companions = {
-        "libprefence-openssl.so": Sources(("defenses/prefence/tools/openssl.c",), shared=True)
+        "libprefence-openssl.so": Sources(("defenses/prefence/tools/openssl.c",), kind="shared")
         + LIBRARY
     }
     only_on = "host"

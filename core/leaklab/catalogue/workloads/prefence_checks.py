@@ -12,6 +12,7 @@ class PrefenceChecks(Workload):
     summary = "Boots the patched kernel on the `qemu` target, and checks PreFence's rules"
     sources = Sources(("defenses/prefence/checks/*.c",)) + LIBRARY
     only_on = "qemu"
+    is_timed = False
     name: str = "prefence-checks"
     architecture: Annotated[Literal["x86-64", "arm64"], Word] = "x86-64"
     """Of the guest."""

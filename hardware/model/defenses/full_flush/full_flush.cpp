@@ -3,11 +3,11 @@
 namespace leaklab {
 
 FullFlush::FullFlush(const Settings &options, PrivateCaches &caches)
-    : caches_(caches), at_traps_(options.text("flush_at") == "trap") {}
+    : caches_(caches), at_traps_(options.text("flush_at") == "trap"), pad_(options.has("pad") ? options.number("pad") : 0) {}
 
 Cycle FullFlush::on(KernelEvent event) {
   if (at_traps_ == (event == KernelEvent::process_switch)) return 0;
-  const Cycle spent = flush();
+  const Cycle spent = std::max(flush(), pad_);
   cycles_ += spent;
   return spent;
 }

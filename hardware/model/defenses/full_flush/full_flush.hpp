@@ -20,6 +20,7 @@ protected:
 
 private:
   bool at_traps_;
+  Cycle pad_;
   u64 flushes_ = 0;
   u64 lines_ = 0;
   Cycle cycles_ = 0;

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import hashlib
 import io
 import re
 import shlex
@@ -10,14 +9,12 @@ import tarfile
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from leaklab.catalogue.defenses import Defense
 from leaklab.catalogue.entry import Sources
 from leaklab.errors import RunFailed
-from leaklab.paths import cache_folder
 from leaklab.spec import Spec
 from leaklab_workers import toolchain
+from leaklab_workers.exclusive import exclusively
 from leaklab_workers.targets.host import facts
 from leaklab_workers.targets.host.probe import Probe, read_probe
 from leaklab_workers.targets.host.shell import Shell
@@ -54,26 +51,10 @@ def connect(spec: Spec, waiting: Callable[[str], None]) -> Iterator["Host"]:
     if spec.workload and spec.workload.window() != (0, 0):
         raise RunFailed("a host cannot count out `skip`, `warmup` or `instructions`; use the model")
     shell = Shell.from_environment()
-    with _alone_on(shell, waiting):
+    with exclusively("host", shell.destination or "", waiting):
         host = Host(shell, spec)
         host.measure_itself(waiting)
         yield host
-
-
-@contextlib.contextmanager
-def _alone_on(shell: Shell, waiting: Callable[[str], None]) -> Iterator[None]:
-    """Two runs on one host would be each other's noise."""
-    name = hashlib.sha256((shell.destination or "").encode()).hexdigest()[:16]
-    lock = FileLock(cache_folder() / f"host-{name}.lock")
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=0.2)
-        except Timeout:
-            waiting("waiting for the host")
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 class Host(Target):

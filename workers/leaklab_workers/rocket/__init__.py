@@ -1,0 +1,1 @@
+"""Rocket Chip with FaSe: what the `rocket` and `fpga` targets share."""
