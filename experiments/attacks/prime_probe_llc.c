@@ -86,6 +86,9 @@ static void scan(struct leaklab_client client, uint64_t slot, uint64_t threshold
   for (size_t request = 0; request < SCAN_REQUESTS; request++) {
     leaklab_next_input(client);
     leaklab_hand_over(client.box, LEAKLAB_VICTIM_SIDE);
+    /* An exponentiation may begin with a table of multiplications. */
+    for (const uint64_t end = leaklab_timer() + slot * SCAN_SLOTS; leaklab_timer() < end;)
+      leaklab_pause();
     for (size_t i = request; i < survey.sets; i += SCAN_REQUESTS) {
       uint16_t times[SCAN_SLOTS];
       prime(&targets[i]);

@@ -132,7 +132,11 @@ __attribute__((unused)) static uint64_t leaklab_option(char **argv, const char *
   return otherwise;
 }
 
-enum leaklab_scope { LEAKLAB_NOTHING_IS_CRITICAL, LEAKLAB_KEY_IS_CRITICAL, LEAKLAB_ALL_IS_CRITICAL };
+enum leaklab_scope {
+  LEAKLAB_NOTHING_IS_CRITICAL,
+  LEAKLAB_KEY_IS_CRITICAL,
+  LEAKLAB_ALL_IS_CRITICAL
+};
 
 /* What to mark with leaklab_critical. */
 LEAKLAB_INLINE enum leaklab_scope leaklab_critical_scope(char **argv) {

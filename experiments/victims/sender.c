@@ -3,7 +3,8 @@
 
 enum { SYMBOLS = 16, LINES_PER_STEP = 32, DURATION = 45000 };
 
-static volatile uint8_t lines[SYMBOLS * LINES_PER_STEP][LEAKLAB_LINE] __attribute__((aligned(4096)));
+static volatile uint8_t lines[SYMBOLS * LINES_PER_STEP][LEAKLAB_LINE]
+    __attribute__((aligned(4096)));
 static unsigned symbol;
 
 static void set_secret(const uint8_t *secret) { symbol = secret[0] % SYMBOLS; }

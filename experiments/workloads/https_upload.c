@@ -18,7 +18,8 @@ static const char prepare[] =
     "ssl.engine = \"enable\"\nssl.pemfile = \"$PWD/cert\"\nssl.privkey = \"$PWD/key\"\nEND\n";
 static const char serve[] = "PATH=$PATH:/usr/sbin exec lighttpd -D -f conf";
 static const char serve_flagged[] =
-    "PATH=$PATH:/usr/sbin " "LD_PRELOAD=\"$PWD/libprefence-openssl.so $LD_PRELOAD\" exec lighttpd -D -f conf";
+    "PATH=$PATH:/usr/sbin "
+    "LD_PRELOAD=\"$PWD/libprefence-openssl.so $LD_PRELOAD\" exec lighttpd -D -f conf";
 static const char upload[] =
     "curl -sfk --noproxy '*' --tlsv1.3 --retry 5 --retry-connrefused -H Expect: "
     "--data-binary @sent \"https://127.0.0.1:$PORT/upload.cgi?[1-$UPLOADS]\"";

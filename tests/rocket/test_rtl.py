@@ -63,7 +63,9 @@ def test_random_loads_stores_atomics_and_flushes_lose_no_data(seed):
         word, choice = state >> 57, (state >> 40) % 256
         seen = memory[word] if choice < 96 or 192 <= choice < 246 else 0
         if 96 <= choice < 246:
-            memory[word] = (state if choice < 192 else seen + state if choice < 220 else ~seen) % 2**64
+            memory[word] = (
+                state if choice < 192 else seen + state if choice < 220 else ~seen
+            ) % 2**64
         total = (total * 31 + seen) % 2**64
     flags = (f"-DSEED={seed}", f"-DSTEPS={STEPS}")
     assert output_of("random_traffic.c", flags=flags) == total.to_bytes(8, "little")

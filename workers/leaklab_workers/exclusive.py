@@ -11,7 +11,9 @@ from leaklab.paths import cache_folder
 
 @contextlib.contextmanager
 def exclusively(kind: str, name: str, waiting: Callable[[str], None]) -> Iterator[None]:
-    lock = FileLock(cache_folder() / f"{kind}-{hashlib.sha256(name.encode()).hexdigest()[:16]}.lock")
+    lock = FileLock(
+        cache_folder() / f"{kind}-{hashlib.sha256(name.encode()).hexdigest()[:16]}.lock"
+    )
     while not lock.is_locked:
         try:
             lock.acquire(timeout=0.2)

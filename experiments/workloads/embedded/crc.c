@@ -7,7 +7,8 @@ static uint32_t table[256];
 
 static uint32_t crc(const void *bytes, size_t size) {
   uint32_t sum = UINT32_MAX;
-  for (size_t i = 0; i < size; i++) sum = sum >> 8 ^ table[(sum ^ ((const uint8_t *)bytes)[i]) & 255];
+  for (size_t i = 0; i < size; i++)
+    sum = sum >> 8 ^ table[(sum ^ ((const uint8_t *)bytes)[i]) & 255];
   return ~sum;
 }
 
@@ -15,7 +16,8 @@ static uint32_t round_of_work(void) {
   static uint32_t packet[WORDS + 1];
   for (uint32_t byte = 0; table[255] == 0; byte++) {
     table[byte] = byte;
-    for (int bit = 0; bit < 8; bit++) table[byte] = table[byte] >> 1 ^ (table[byte] & 1) * 0xedb88320;
+    for (int bit = 0; bit < 8; bit++)
+      table[byte] = table[byte] >> 1 ^ (table[byte] & 1) * 0xedb88320;
   }
   for (int i = 0; i < WORDS; i++) packet[i] = draw();
   packet[WORDS] = crc(packet, sizeof packet - sizeof *packet);

@@ -3,7 +3,9 @@
 
 enum { BLOCKS = 32 };
 
-LEAKLAB_INLINE uint32_t rotate(uint32_t word, int bits) { return word << bits | word >> (32 - bits); }
+LEAKLAB_INLINE uint32_t rotate(uint32_t word, int bits) {
+  return word << bits | word >> (32 - bits);
+}
 
 /* The first word of the digest of blocks that are already padded. */
 static uint32_t hash(const uint32_t (*block)[16], int blocks) {

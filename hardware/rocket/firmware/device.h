@@ -37,7 +37,9 @@ INLINE void send_number(uint32_t number, int bytes) {
   for (; bytes > 0; bytes--, number >>= 8) UART = number & 0xff;
 }
 
-INLINE void send_checksum(struct checksum sum) { send_number(sum.low | (uint32_t)sum.high << 16, 4); }
+INLINE void send_checksum(struct checksum sum) {
+  send_number(sum.low | (uint32_t)sum.high << 16, 4);
+}
 
 // All that runs after the boot ROM talks in frames: a kind, a 16-bit size, the bytes, a checksum.
 enum frame { FRAME_OUTPUT = 1, FRAME_ERRORS, FRAME_END };

@@ -1,11 +1,11 @@
 // simulator LATENCY CYCLES [MEMORY [WAVEFORM]]: runs the SoC with its UART on the standard streams.
 // Given MEMORY, which RAM then starts with, it ends when the SoC halts. Its status is 3 if it
 // reached CYCLES. The last line on standard error is the number of cycles that it ran.
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <poll.h>
 #include <sys/prctl.h>
-#include <csignal>
 #include <unistd.h>
 
 #include "Vsoc.h"

@@ -111,6 +111,7 @@ int main(void) {
   REPORT("skipped", flush_time(WAYS, CLSF_ENABLE));
   REPORT("padded_clean", flush_time(0, 20000)), REPORT("padded_dirty", flush_time(WAYS, 20000));
   REPORT("padded_some", flush_time(1, 20000));
-  REPORT("miss", time_load(FRESH())), REPORT("hit", time_load(MEMORY + (lines_used * SETS + 48) * 8));
+  REPORT("miss", time_load(FRESH())),
+      REPORT("hit", time_load(MEMORY + (lines_used * SETS + 48) * 8));
   halt();
 }

@@ -19,7 +19,8 @@ int main(void) {
     } else if (choice < 220) {
       seen = __atomic_fetch_add(word, state, __ATOMIC_RELAXED);
     } else if (choice < 246) {
-      while (!__atomic_compare_exchange_n(word, &seen, ~seen, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+      while (
+          !__atomic_compare_exchange_n(word, &seen, ~seen, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
     } else if (choice < 252) {
       WRITE_CSR(CSR_SCF, choice % 2);

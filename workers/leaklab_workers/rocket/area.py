@@ -39,7 +39,9 @@ def _synthesise(unit: str, top: str, modules: dict[str, str], waiting: Waiting) 
     """Kept by the unit's own text, so that one which FaSe leaves alone is synthesised once."""
     names = [top]
     for name in names:
-        names += sorted({kind for kind, _ in _instances(modules[name]) if kind in modules} - set(names))
+        names += sorted(
+            {kind for kind, _ in _instances(modules[name]) if kind in modules} - set(names)
+        )
     text = "\n".join(modules[name] for name in names)
     script = f"read_verilog -sv unit.v; synth_xilinx -family xcup -flatten -noiopad -top {top}; "
     script += "tee -o kept/cells.json stat -json"
@@ -52,7 +54,9 @@ def _synthesise(unit: str, top: str, modules: dict[str, str], waiting: Waiting) 
     report = (step.once(make) / "cells.json").read_text()
     cells: dict[str, int] = json.loads(re.findall(r'"num_cells_by_type": (\{[^}]*\})', report)[0])
     return {
-        "luts": sum(n * RAM_LUTS.get(kind, kind.startswith(("LUT", "SRL"))) for kind, n in cells.items()),
+        "luts": sum(
+            n * RAM_LUTS.get(kind, kind.startswith(("LUT", "SRL"))) for kind, n in cells.items()
+        ),
         "flip_flops": sum(n for kind, n in cells.items() if kind.startswith("FD")),
         "block_rams": sum(n for kind, n in cells.items() if kind.startswith("RAMB")),
     }

@@ -141,7 +141,11 @@ def simulator(design: str, waiting: Waiting, checked: bool = False, traced: bool
     options = ["--cc", "--exe", "--build", "-O3", "--x-assign", "0", "--x-initial", "0"]
     options += ["-Wno-fatal", "-Wno-lint", "-Wno-style", "--top-module", "leaklab_soc"]
     options += ["--prefix", "Vsoc", "--output-split", "30000", "-MAKEFLAGS", "OPT_FAST=-O1"]
-    options += [f"-GDESIGN={DESIGNS.index(design)}", f"-GADDRESS_BITS={ADDRESS_BITS}", "-GSIMULATED=1"]
+    options += [
+        f"-GDESIGN={DESIGNS.index(design)}",
+        f"-GADDRESS_BITS={ADDRESS_BITS}",
+        "-GSIMULATED=1",
+    ]
     options += ["-DPRINTF_COND=0"] if checked else ["-DSYNTHESIS"]
     options += ["--trace"] * traced
     step = Step(f"verilating Rocket ({design})", [readiness(), *options, *files], waiting)

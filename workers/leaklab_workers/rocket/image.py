@@ -95,7 +95,10 @@ def _program(memory: Memory, program: Program, setup: RocketSetup, seed: int) ->
         else:
             physical = memory.file(program.name, program.elf) + offset
         stored += -stored % PAGE
-        ranges += [(start, stored, physical, rights), (start + stored, max(0, size - stored), 0, rights)]
+        ranges += [
+            (start, stored, physical, rights),
+            (start + stored, max(0, size - stored), 0, rights),
+        ]
         heap = max(heap, start + size + -size % PAGE)
 
     headers = segments[0]["p_vaddr"] - segments[0]["p_offset"] + elf["e_phoff"]
@@ -122,6 +125,8 @@ def _stack(arguments: list[str], facts: dict[int, int], seed: int) -> tuple[byte
     for argument in arguments:
         strings = argument.encode() + b"\0" + strings
         pointers.append(USER_TOP - len(strings))
-    vector = _words(len(arguments), *pointers, 0, 0, *(n for pair in facts.items() for n in pair), 0, 0)
+    vector = _words(
+        len(arguments), *pointers, 0, 0, *(n for pair in facts.items() for n in pair), 0, 0
+    )
     top = vector + bytes(-(len(vector) + len(strings)) % 16) + strings
     return bytes(PAGE + -len(top) % PAGE) + top, USER_TOP - len(top)

@@ -37,7 +37,9 @@ class Soc(Target):
     def __init__(self, spec: Spec) -> None:
         self.designs = sorted({"baseline", setup_for(spec.defenses).design})
         if spec.attack and spec.attack.flushes:
-            raise RunFailed(f"{spec.attack.name} needs cbo.flush, which Rocket lacks; use the model")
+            raise RunFailed(
+                f"{spec.attack.name} needs cbo.flush, which Rocket lacks; use the model"
+            )
         if spec.workload and spec.workload.window() != (0, 0):
             raise RunFailed("Rocket cannot count out `skip`, `warmup` or `instructions`")
 

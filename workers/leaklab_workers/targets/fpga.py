@@ -73,7 +73,9 @@ class Fpga(Soc):
             self._program(design, poll)
             described = self._restart(poll)
         if not described:
-            raise RunFailed("the board does not answer, even after programming; check port and rate")
+            raise RunFailed(
+                "the board does not answer, even after programming; check port and rate"
+            )
         if described[0] != DESIGNS.index(design):
             raise RunFailed(f"the board runs design {described[0]}, though {design} was programmed")
         if described[2]:  # The other end of the line is Verilator.
@@ -103,7 +105,9 @@ class Fpga(Soc):
             if self._read(lambda answer: len(answer) >= 4, poll) == wire.checksum(block):
                 return
             self._restart(poll)
-        raise RunFailed(f"a block failed its checksum {ATTEMPTS} times; check the line and its rate")
+        raise RunFailed(
+            f"a block failed its checksum {ATTEMPTS} times; check the line and its rate"
+        )
 
     def _restart(self, poll: Poll) -> bytes | None:
         """The design's number, its bits of address, and whether it is simulated."""

@@ -54,7 +54,9 @@ def simulate(
         memory.write(image)
         memory.flush()
         arguments = [str(latency - BUS_CYCLES), str(cycles), memory.name, *filter(None, [waveform])]
-        done = run_child([simulator, *arguments], seconds=seconds, stdin=wire.command(RAM), poll=poll)
+        done = run_child(
+            [simulator, *arguments], seconds=seconds, stdin=wire.command(RAM), poll=poll
+        )
     if done.status == REACHED_LIMIT:
         raise RunFailed(f"Rocket was stopped at the limit of {cycles:,} cycles; see `cycle_limit`")
     if done.status != 0:
@@ -89,7 +91,9 @@ class Rocket(Soc):
         waveform = None
         if self._waveforms:
             Path(self._waveforms).mkdir(parents=True, exist_ok=True)
-            waveform = Path(self._waveforms, f"{design}-{hashlib.sha256(image).hexdigest()[:8]}.vcd")
+            waveform = Path(
+                self._waveforms, f"{design}-{hashlib.sha256(image).hexdigest()[:8]}.vcd"
+            )
         return simulate(
             self._simulators[design],
             image,

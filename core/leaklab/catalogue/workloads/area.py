@@ -2,7 +2,9 @@ from leaklab.catalogue.workloads.base import Workload
 
 
 class Area(Workload):
-    summary = "Runs nothing: counts the LUTs and flip-flops in each unit of Rocket's tile, with Yosys"
+    summary = (
+        "Runs nothing: counts the LUTs and flip-flops in each unit of Rocket's tile, with Yosys"
+    )
     only_on = "rocket"
     is_timed = False
     name: str = "area"

@@ -18,4 +18,6 @@ class Embedded(Workload):
     """Of work, after one that warms up. Each ends in a system call."""
 
     def build(self) -> Sources:
-        return Sources((f"experiments/workloads/embedded/{self.kernel}.c",), ("experiments/victims",))
+        return Sources(
+            (f"experiments/workloads/embedded/{self.kernel}.c",), ("experiments/victims",)
+        )

@@ -3,7 +3,8 @@
 namespace leaklab {
 
 FullFlush::FullFlush(const Settings &options, PrivateCaches &caches)
-    : caches_(caches), at_traps_(options.text("flush_at") == "trap"), pad_(options.has("pad") ? options.number("pad") : 0) {}
+    : caches_(caches), at_traps_(options.text("flush_at") == "trap"),
+      pad_(options.has("pad") ? options.number("pad") : 0) {}
 
 Cycle FullFlush::on(KernelEvent event) {
   if (at_traps_ == (event == KernelEvent::process_switch)) return 0;

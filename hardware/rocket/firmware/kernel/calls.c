@@ -144,7 +144,7 @@ static long answer(uint64_t number, const uint64_t *a) {
   case 135: // rt_sigprocmask
   case 226: // mprotect
   case 233: return 0;
-  case 62:  // lseek
+  case 62:                          // lseek
   case 216: return NOT_IMPLEMENTED; // mremap
   default: fail(1, "Rocket's kernel has no system call", number);
   }

@@ -19,10 +19,9 @@ static struct counters {
 } counted, at_start, region;
 
 static struct counters so_far(void) {
-  return (struct counters){READ_CSR(mcycle) - at_start.cycles,
-                           READ_CSR(minstret) - at_start.instructions,
-                           counted.context_switches - at_start.context_switches,
-                           counted.traps - at_start.traps};
+  return (struct counters){
+      READ_CSR(mcycle) - at_start.cycles, READ_CSR(minstret) - at_start.instructions,
+      counted.context_switches - at_start.context_switches, counted.traps - at_start.traps};
 }
 
 void mark_region(bool begins) {
