@@ -114,6 +114,35 @@ class Core(Section):
     """L1D misses that can overlap; 0 makes the cache blocking."""
 
 
+Pipes = Annotated[Count, Field(ge=1, le=32)]
+QueueEntries = Annotated[Count, Field(ge=4, le=4096)]
+
+
+class OutOfOrder(Section):
+    width: Pipes
+    """Instructions fetched, dispatched, issued and committed in a cycle."""
+    reorder_buffer: QueueEntries
+    """Instructions in flight."""
+    issue_queue: QueueEntries
+    """Instructions that wait to issue."""
+    load_queue: QueueEntries
+    """Loads in flight."""
+    store_queue: QueueEntries
+    """Stores in flight."""
+    registers: Annotated[Count, Field(ge=40, le=4096)]
+    """Physical registers."""
+    alus: Pipes
+    """Integer units."""
+    multipliers: Pipes
+    """Integer multipliers."""
+    memory_ports: Pipes
+    """Loads and stores issued in a cycle."""
+    fpus: Pipes
+    """Floating-point units."""
+    store_wait: Annotated[Count, Field(ge=100, le=10**9)]
+    """For how long a load that has passed a store to its address waits for all older stores."""
+
+
 class Memory(Section):
     size: Annotated[Size, Field(ge=16 << 20, le=16 << 30)]
     """Physical memory. The host holds only the pages in use."""
@@ -174,6 +203,7 @@ class Machine(Section):
     quantum: Latency
     """How far one core may be simulated ahead of the others."""
     core: Core
+    out_of_order: OutOfOrder | None = None
     l1i: Cache
     l1d: Cache
     l2: Cache | None = None

@@ -79,6 +79,9 @@ LEAKLAB_INLINE uint64_t leaklab_timed_load(const volatile void *address) {
   return leaklab_timer() - start;
 }
 
+/* gem5 stops at a system call that it lacks, such as prctl, so its configuration announces it. */
+LEAKLAB_INLINE int leaklab_in_gem5(void) { return getenv("LEAKLAB_IN_GEM5") != NULL; }
+
 /* Adds a figure to a workload's counters. */
 LEAKLAB_INLINE void leaklab_report(const char *name, uint64_t value) {
   printf("\nleaklab: %s %llu\n", name, (unsigned long long)value);
@@ -88,8 +91,20 @@ LEAKLAB_INLINE void leaklab_report(const char *name, uint64_t value) {
 /* The part of a workload that counts. A simulator takes the call as a mark; a host has only the
  * timer. */
 #if defined(__riscv)
-LEAKLAB_INLINE void leaklab_region_begin(void) { prctl(PR_TASK_PERF_EVENTS_ENABLE); }
-LEAKLAB_INLINE void leaklab_region_end(void) { prctl(PR_TASK_PERF_EVENTS_DISABLE); }
+#define LEAKLAB_M5(function)                                                                       \
+  __asm__ volatile("li a0, 0; li a1, 0; .4byte 0x7b | " #function " << 25" ::: "a0", "a1", "memory")
+LEAKLAB_INLINE void leaklab_region_begin(void) {
+  if (leaklab_in_gem5())
+    LEAKLAB_M5(0x40); /* Resets the statistics. */
+  else
+    prctl(PR_TASK_PERF_EVENTS_ENABLE);
+}
+LEAKLAB_INLINE void leaklab_region_end(void) {
+  if (leaklab_in_gem5())
+    LEAKLAB_M5(0x41); /* Dumps them. */
+  else
+    prctl(PR_TASK_PERF_EVENTS_DISABLE);
+}
 #else
 __attribute__((unused)) static uint64_t leaklab_began;
 LEAKLAB_INLINE void leaklab_region_begin(void) { leaklab_began = leaklab_timer(); }
@@ -118,7 +133,7 @@ __attribute__((unused)) static int leaklab_allowed_core(uint64_t n) {
 __attribute__((unused)) static void leaklab_pin(int core) {
   uint64_t mask[LEAKLAB_MOST_CORES / 64] = {0};
   if (core >= 0) mask[core / 64] = (uint64_t)1 << core % 64;
-  if (syscall(SYS_sched_setaffinity, 0, sizeof mask, mask) != 0)
+  if (!leaklab_in_gem5() && syscall(SYS_sched_setaffinity, 0, sizeof mask, mask) != 0)
     leaklab_fail("cannot pin to a core");
 }
 
@@ -142,6 +157,11 @@ enum leaklab_scope {
 LEAKLAB_INLINE enum leaklab_scope leaklab_critical_scope(char **argv) {
   const uint64_t wanted = leaklab_option(argv, "critical", LEAKLAB_ALL_IS_CRITICAL);
   return leaklab_has_critical() ? (enum leaklab_scope)wanted : LEAKLAB_NOTHING_IS_CRITICAL;
+}
+
+/* Tells ProSpeCT, if the machine has it, that this memory holds secrets. */
+LEAKLAB_INLINE void leaklab_mark_secret(const void *start, size_t size) {
+  if (!leaklab_in_gem5()) prctl(0x53454352, start, size, 0UL, 0UL);
 }
 
 LEAKLAB_INLINE void leaklab_read(int descriptor, void *into, size_t size) {

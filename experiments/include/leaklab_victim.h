@@ -71,12 +71,26 @@ LEAKLAB_INLINE void leaklab_serve(const struct leaklab_victim *victim, char **ar
   }
 }
 
+extern const struct leaklab_victim leaklab_victim;
+
+static void leaklab_next_secret(void) {
+  static uint8_t secret[LEAKLAB_MOST_BYTES];
+  static int secrets;
+  if (secrets == 0) secrets = leaklab_open("secrets", O_RDONLY);
+  leaklab_read(secrets, secret, leaklab_victim.secret_bytes);
+  leaklab_victim.set_secret(secret);
+}
+
+LEAKLAB_INLINE int leaklab_main(const struct leaklab_victim *victim, int argc, char **argv) {
+  if (!leaklab_option(argv, "serve", 0)) return leaklab_operate_once(victim, argc, argv);
+  if (!leaklab_lodger) leaklab_serve(victim, argv);
+  leaklab_lodger(victim, leaklab_next_secret, argv);
+  return 0;
+}
+
 #define LEAKLAB_VICTIM(...)                                                                        \
   __attribute__((used, section(".leaklab")))                                                       \
   const struct leaklab_victim leaklab_victim = {__VA_ARGS__};                                      \
-  int main(int argc, char **argv) {                                                                \
-    if (leaklab_option(argv, "serve", 0)) leaklab_serve(&leaklab_victim, argv);                    \
-    return leaklab_operate_once(&leaklab_victim, argc, argv);                                      \
-  }
+  int main(int argc, char **argv) { return leaklab_main(&leaklab_victim, argc, argv); }
 
 #endif

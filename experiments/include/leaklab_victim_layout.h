@@ -23,4 +23,9 @@ struct leaklab_victim {
 /* A software defence that is linked into the victim defines this. */
 __attribute__((weak)) void leaklab_protect(const struct leaklab_victim *victim, char **argv);
 
+/* So does a client that lives in the victim's own process. Before each request it calls
+ * `next_secret`, which gives it nothing. */
+__attribute__((weak)) void leaklab_lodger(const struct leaklab_victim *victim,
+                                          void (*next_secret)(void), char **argv);
+
 #endif

@@ -2,7 +2,8 @@
 file(GLOB_RECURSE model_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER model_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(model OBJECT ${model_sources})
-target_include_directories(model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
+                           ${PROJECT_SOURCE_DIR}/defenses/cassandra/include)
 target_compile_features(model PUBLIC cxx_std_20)
 target_compile_options(model PUBLIC -Wall -Wextra)
 # Only the interpreter gains from -O3; the kernel builds much sooner without it.

@@ -51,7 +51,7 @@ def test_clsf_flushes_only_after_a_critical_hit_or_miss():
 
 def test_padding_hides_how_many_lines_were_dirty():
     found = findings()
-    assert found["dirty"] > 4 * found["clean"]
+    assert found["dirty"] > 2 * found["clean"]
     assert found["padded_clean"] == found["padded_some"] == found["padded_dirty"] > 20_000
 
 

@@ -14,12 +14,13 @@ from leaklab.analysis.views import make_view
 from leaklab.catalogue.defenses import Defense
 from leaklab.catalogue.entry import Arguments, Sources
 from leaklab.catalogue.victims import ProgramVictim, Trial, Victim
-from leaklab.catalogue.workloads import HONEST_CLIENT
+from leaklab.catalogue.workloads.base import HONEST_CLIENT, HONEST_LODGER
 from leaklab.elf import victim_layout
 from leaklab.errors import RunFailed
 from leaklab.result import Arm, View
 from leaklab.seeds import Seed
 from leaklab_workers.bench import Bench
+from leaklab_workers.cassandra.analysis import victim_variations
 from leaklab_workers.targets.protocol import MAILBOX, Job, Outcome, Program
 
 EMPTY_PAGE = bytes(4096)
@@ -56,8 +57,9 @@ class AttackArm:
         linked = sum((defense.linked_into_victim for defense in defenses), Sources())
         if bench.target.architecture != "riscv64":
             linked = sum((defense.linked_on_hosts for defense in defenses), linked)
-        source = victim.program if isinstance(victim, ProgramVictim) else victim.build() + linked
-        self._victim_elf = bench.program(f"{name} victim", source)
+        self._linked = linked
+        lodger = spec.attack.sources if spec.attack.is_lodger else Sources()
+        self._victim_elf = self._build_victim(f"{name} victim", lodger)
         self.layout = victim_layout(self._victim_elf)
         for defense in defenses:
             defense.check(self.layout)
@@ -69,8 +71,16 @@ class AttackArm:
         self._records_start = CALIBRATION_BYTES + self._channel.survey_bytes
         self.output_bytes = self._records_start + spec.samples * record_bytes + CALIBRATION_BYTES
 
+    def _build_victim(self, role: str, lodger: Sources) -> bytes:
+        victim = self._victim
+        own = isinstance(victim, ProgramVictim) and victim.program
+        elf = self._bench.program(role, own or victim.build() + self._linked + lodger)
+        return self._bench.traced(Program(victim.name, elf), victim_variations(victim_layout(elf)))
+
     def attack_jobs(self) -> list[Job]:
-        elf = self._bench.program("attack", self._attack.sources)
+        elf = self._victim_elf
+        if not self._attack.is_lodger:
+            elf = self._bench.program("attack", self._attack.sources)
         arguments = self._channel.arguments | {"on_sibling": int(self._attack.on_sibling())}
         return [
             self._job(self._attack.name, elf, arguments, trial, seed)
@@ -82,7 +92,10 @@ class AttackArm:
         seed = Seed(self._bench.spec.seed, "cost", repeat)
         trial = self._victim.trial(self.layout, seed, 1 + self._bench.spec.requests)
         arguments = {"operations": self._bench.spec.operations_per_request or 1}
-        elf = self._bench.program("client", HONEST_CLIENT)
+        if self._attack.is_lodger:
+            elf = self._build_victim("client", HONEST_LODGER)
+        else:
+            elf = self._bench.program("client", HONEST_CLIENT)
         return self._job("client", elf, arguments, trial, seed)
 
     def _job(self, name: str, elf: bytes, arguments: Arguments, trial: Trial, seed: Seed) -> Job:
@@ -94,6 +107,14 @@ class AttackArm:
         private = {"serve": 1, "fresh_secrets": int(len(trial.secrets) == len(trial.inputs))}
         for defense in self._defenses:
             private |= defense.victim_arguments()
+        if self._attack.is_lodger:  # Then `elf` holds the victim too.
+            words, files = (
+                _words(private | public | arguments),
+                {"secrets": trial.secrets.tobytes()},
+            )
+            return Job(
+                [Program(name, elf, words, files)], self._defenses, seed.child("machine").number()
+            )
         victim = Program(
             self._victim.name,
             self._victim_elf,

@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
 from leaklab.catalogue.entry import Sources
+from leaklab.catalogue.workloads.base import Variations
 from leaklab.errors import Cancelled
 from leaklab.files import Files, reference_to
 from leaklab.spec import Spec
 from leaklab_workers import toolchain
-from leaklab_workers.targets.protocol import Job, Outcome, Target
+from leaklab_workers.cassandra.analysis import with_traces
+from leaklab_workers.targets.protocol import Job, Outcome, Program, Target
 
 # Gets the stage and the share of it that is done, often, from any thread. To stop the run, raise.
 Progress = Callable[[str, float], None]
@@ -27,6 +29,7 @@ class Bench:
         self.programs: dict[str, str] = {}  # The programs' references, by role.
         self.table_lines = 0  # Of the spec's victim.
         self._files = files
+        self._traced: dict[bytes, bytes] = {}
         self._jobs = (jobs or len(os.sched_getaffinity(0))) if self.target.parallel else 1
 
     def file(self, reference: str) -> bytes:
@@ -44,6 +47,16 @@ class Bench:
             self.used[source := reference_to(built)] = built
         self.programs[role] = source
         return self.file(source)
+
+    def traced(self, program: Program, variations: Variations) -> bytes:
+        """Its ELF, with branch traces if any of the spec's defences needs them. Both arms get it."""
+        if not any(defense.needs_traces for defense in self.spec.defenses):
+            return program.elf
+        if program.elf not in self._traced:
+            self._traced[program.elf] = with_traces(
+                program, variations, self.spec.time_limit, lambda _: self.progress("tracing", 0)
+            )
+        return self._traced[program.elf]
 
     def execute(self, stage: str, jobs: Sequence[Job], sizes: Sequence[int] = ()) -> list[Outcome]:
         """In the order of `jobs`. `sizes` are the outputs' expected sizes, to tell progress by."""

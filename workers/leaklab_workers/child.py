@@ -69,7 +69,9 @@ def run_child(
                 if poll:
                     poll(os.fstat(output.fileno()).st_size)
                 if time.monotonic() > deadline:
-                    raise RunFailed(f"{name} was stopped at its time limit of {seconds:g} s")
+                    last = "".join(_tail(errors).strip().splitlines()[-1:])[-300:]
+                    stopped = f"{name} was stopped at its time limit of {seconds:g} s"
+                    raise RunFailed(f"{stopped}; it last said: {last}" if last else stopped)
         finally:
             # The leader is not reaped yet, so the group's id cannot have passed to anyone else.
             with contextlib.suppress(ProcessLookupError):

@@ -142,6 +142,7 @@ def _benchmark(bench: Bench, workload: Workload, found: Findings) -> None:
     elf = bench.program("workload", foreign or workload.build()) if runs_one else b""
     inputs = {name: bench.file(file) for name, file in workload.input_files().items()}
     inputs |= {name: bench.program(name, source) for name, source in workload.companions.items()}
+    elf = bench.traced(Program(workload.name, elf, files=inputs), workload.variations())
 
     def job(defenses: Sequence[Defense], repeat: int) -> Job:
         options = [] if foreign else [defense.victim_arguments() for defense in defenses]

@@ -22,7 +22,13 @@ FLAGS = ("-std=gnu11", "-O2", "-g0", "-s", "-fno-sanitize=all", "-Wall")
 KINDS = {
     "static": ("linux-musl", "-static"),
     "shared": ("linux-gnu", "-shared"),
-    "bare": ("freestanding-none", "-nostdlib", "-ffreestanding", "-mcmodel=medany"),
+    "bare": (
+        "freestanding-none",
+        "-nostdlib",
+        "-ffreestanding",
+        "-mcmodel=medany",
+        "-fomit-frame-pointer",
+    ),
 }
 CPUS = {"riscv64": "baseline_rv64", "x86_64": "baseline", "aarch64": "baseline"}
 
@@ -53,9 +59,14 @@ def build(sources: Sources, architecture: str, poll: Callable[[int], None] | Non
     files = [path for pattern in sources.files for path in _matches(root, pattern)]
     includes = [root / folder for folder in (COMMON_INCLUDES, *sources.includes)]
     includes += [source_tree(package) / folder for package, folder in sources.libraries]
-    fingerprint = hashlib.sha256(repr((compiler_version(), FLAGS, sources)).encode())
+    fingerprint = hashlib.sha256(repr((compiler_version(), FLAGS, KINDS, sources)).encode())
     for folder in [*includes, *(path.parent for path in files)]:
         fingerprint.update(_folder_digest(folder))
+    files += [
+        path
+        for pattern in sources.library_files
+        for path in _matches(source_tree(sources.libraries[0][0]), pattern)
+    ]
     program = _programs(architecture) / f"{files[0].stem}-{fingerprint.hexdigest()[:20]}.elf"
     if program.exists():
         return program

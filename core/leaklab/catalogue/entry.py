@@ -29,6 +29,7 @@ class Sources:
     # A Linux program; a library for a host's own programs to load; or one for no system at all,
     # laid out by the linker script among its files.
     kind: Literal["static", "shared", "bare"] = "static"
+    library_files: tuple[str, ...] = ()  # Patterns in the first of `libraries`' packages.
 
     def __add__(self, other: "Sources") -> "Sources":
         return Sources(
@@ -37,6 +38,7 @@ class Sources:
             self.libraries + other.libraries,
             self.flags + other.flags,
             self.kind,
+            self.library_files + other.library_files,
         )
 
 

@@ -47,7 +47,7 @@ class Spec(Section):
     machine: Machine | None = None
     """A preset, or a mapping with `preset` and the values to change. Each attack has a default."""
     samples: Annotated[Count, Field(ge=1, le=MOST_SAMPLES)] | None = None
-    """For each key. Each attack has a default; on `rocket` it is 100, with one key."""
+    """For each key. Each attack has a default; on `rocket` and `gem5` it is 100, with one key."""
     keys: Annotated[Count, Field(ge=1, le=10_000)] | None = None
     """Each boots a fresh machine, with a fresh secret. Each attack has a default."""
     seed: Annotated[Count, Field(ge=0, lt=2**63)] = 1
@@ -110,6 +110,13 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
         if attack.simulators_only and TARGETS[data["target"]].evidence != "simulated":
             raise Problem(("attack",), f"{attack.name} runs only on simulators")
         data["victim"] = choose("victim", data["victim"], VICTIMS, ("victim",), files)
+        if attack.is_lodger and not isinstance(data["victim"], attack.reference_victim):
+            needed = attack.reference_victim.model_fields["name"].default
+            raise Problem(("victim",), f"{attack.name} is written for the victim {needed}")
+        if not set(data["victim"].architectures) & set(TARGETS[data["target"]].architectures):
+            raise Problem(
+                ("victim",), f"{data['victim'].name} cannot be built for {data['target']}"
+            )
         data["machine"] = _machine_of(data, attack.default_machine, attack.shares_pages)
         with blame("attack"):
             data["attack"] = attack.settled(data["machine"])

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cores/speculation.hpp"
 #include "isa/hart.hpp"
 #include "memory/physical_memory.hpp"
 #include "memory/port.hpp"
@@ -18,6 +19,7 @@ public:
   virtual void drain() = 0;
   virtual void report(Counters &counters) const = 0;
 
+  Speculation speculation; // A core that runs no wrong path takes no notice of it.
   Cycle cycle = 0;
   u64 instructions = 0;
   u32 illegal_bits = 0; // Of the instruction behind the last Trap::illegal_instruction.

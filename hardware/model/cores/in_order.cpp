@@ -95,7 +95,7 @@ private:
 
 InOrderCore::InOrderCore(const Settings &machine, PhysicalMemory &memory, MemoryPort &port,
                          unsigned index, u64 seed)
-    : memory_(memory), port_(port),
+    : memory_(memory), guest_(memory), port_(port),
       unit_latency_{machine.number("core.multiply"), machine.number("core.divide"),
                     machine.number("core.float_operation"), machine.number("core.float_divide")},
       mispredict_penalty_(machine.number("core.mispredict")),
@@ -117,21 +117,16 @@ Trap InOrderCore::run(Hart &hart, Translation &space, Cycle limit) {
         trap = Trap::page_fault;
         break;
       }
-      page = space.code(pc, memory_.code()).data();
+      page = guest_.page(pc, space);
       line = pc >> line_bits;
       // Resuming after a limit must not count as another fetch.
       if (line != fetched_line_) port.now = port_.fetch(pc, physical, port.now);
       fetched_line_ = line;
     }
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no pc is in `no_line`
-    Instruction &slot = page[pc % page_size / 2];
-    const Instruction *in = &slot;
-    if (in->op == Op::undecoded) [[unlikely]] {
-      in = decode_at(pc, slot, space);
-      if (in == nullptr) {
-        trap = Trap::page_fault;
-        break;
-      }
+    const Instruction *in = guest_.instruction(pc, page, space);
+    if (in == nullptr) [[unlikely]] {
+      trap = Trap::page_fault;
+      break;
     }
 
     const u8 rd = in->rd;
@@ -155,19 +150,6 @@ Trap InOrderCore::run(Hart &hart, Translation &space, Cycle limit) {
   cycle = port.now;
   instructions = port.retired;
   return trap;
-}
-
-const Instruction *InOrderCore::decode_at(u64 pc, Instruction &slot, Translation &space) {
-  std::array<u16, 2> halves{};
-  for (u64 i = 0; i < 2; ++i) {
-    PhysicalAddress physical{};
-    if (!space.translate<may_execute>(pc + 2 * i, physical)) return nullptr;
-    std::memcpy(&halves[i], memory_.host(physical), 2);
-    if (is_compressed(halves[0])) break;
-  }
-  const Instruction decoded = decode(u32{halves[1]} << 16 | halves[0]);
-  // What follows a page's last halfword depends on the address space, so it is never kept.
-  return &((pc % page_size + decoded.length > page_size ? across_pages_ : slot) = decoded);
 }
 
 bool InOrderCore::access_across_lines(u64 pc, u64 address, u8 *bytes, u64 size, bool write,

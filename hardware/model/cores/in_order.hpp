@@ -2,6 +2,7 @@
 
 #include "cores/branch_predictor.hpp"
 #include "cores/core.hpp"
+#include "cores/guest_memory.hpp"
 
 namespace leaklab {
 
@@ -19,11 +20,11 @@ public:
 private:
   class Port;
 
-  const Instruction *decode_at(u64 pc, Instruction &slot, Translation &space);
   bool access_across_lines(u64 pc, u64 address, u8 *bytes, u64 size, bool write, const Hart &hart,
                            Translation &space);
 
   PhysicalMemory &memory_;
+  GuestMemory guest_;
   MemoryPort &port_;
   BranchPredictor predictor_;
   std::array<Cycle, register_count> ready_{};
@@ -33,7 +34,6 @@ private:
   Cycle pause_cycles_;
   Cycle timer_jitter_;
   Random noise_;
-  Instruction across_pages_;
   u64 fetched_line_ = 0;
   u64 mispredictions_ = 0;
 };

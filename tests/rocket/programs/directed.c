@@ -1,7 +1,7 @@
 // FaSe's rules, on bare RTL. It sends one frame of text for each finding.
 #include "device.h"
 
-enum { LINE = 64, MISS = 20, WAYS = 8, SETS = 64 };
+enum { LINE = 64, MISS = 20, WAYS = 8, SETS = 64, RETURN = 0x8082 };
 enum state { MODIFIED, EXCLUSIVE, SHARED, INVALID };
 
 // Well past this program. Its own data is in the low sets, and these lines are not.
@@ -47,11 +47,11 @@ static void empty_cache(void) {
 
 static volatile uint64_t *line_in(enum state state) {
   volatile uint64_t *line = FRESH();
-  uint64_t ignored;
   empty_cache();
-  if (state == MODIFIED) *line = 42;
-  if (state == EXCLUSIVE) __asm__ volatile("lr.d %0, (%1)" : "=r"(ignored) : "r"(line) : "memory");
-  if (state == SHARED) (void)*line;
+  if (state == MODIFIED || state == SHARED) *line = RETURN;
+  if (state == EXCLUSIVE) (void)*line;
+  // The only other reader is the instruction cache.
+  if (state == SHARED) __asm__ volatile("fence.i; jalr %0" ::"r"(line) : "ra", "memory");
   return line;
 }
 
@@ -65,11 +65,12 @@ static uint64_t row(enum state state, bool bit) {
   if (!bit) scflush();
   scflush();
   const bool stays = time_load(line) < MISS;
-  return 100 * writable + 10 * stays + (*line == (state == MODIFIED ? 42 : 0));
+  return 100 * writable + 10 * stays +
+         (*line == (state == MODIFIED || state == SHARED ? RETURN : 0));
 }
 
 static bool a_hit_sets_the_bit(void) {
-  volatile uint64_t *line = line_in(SHARED);
+  volatile uint64_t *line = line_in(EXCLUSIVE);
   scflush();
   (void)*line;
   scflush();
@@ -78,14 +79,16 @@ static bool a_hit_sets_the_bit(void) {
 
 // Whether a line that was last touched before the previous flush outlives one under CLSF.
 static bool outlives_clsf(bool critical_hit, bool critical_miss) {
-  volatile uint64_t *old = line_in(SHARED), *own = old + 8;
+  volatile uint64_t *old = line_in(EXCLUSIVE), *own = old + 8;
   WRITE_CSR(CSR_FLUSH_CONFIG, CLSF_ENABLE);
   scflush();
   (void)*own;
-  WRITE_CSR(CSR_SCF, 1);
-  if (critical_hit) (void)*own;
-  if (critical_miss) (void)own[8];
-  WRITE_CSR(CSR_SCF, 0);
+  // One statement, so that the compiler puts no access of its own in between.
+  __asm__ volatile("csrwi 0x800, 1; beqz %0, 1f; ld zero, (%0); 1: csrwi 0x800, 0" ::"r"(
+                       critical_hit    ? own
+                       : critical_miss ? own + 8
+                                       : NULL)
+                   : "memory");
   scflush();
   return time_load(old) < MISS;
 }

@@ -13,10 +13,12 @@ from typing import Any
 from urllib.parse import quote
 
 from leaklab.catalogue.attacks import Geometry
+from leaklab.catalogue.defenses import Defense
 from leaklab.errors import BadInput, RunFailed
 from leaklab.machine import Machine
 from leaklab.paths import data_folder
 from leaklab.spec import Spec
+from leaklab_workers.cassandra.section import traces_for_unit
 from leaklab_workers.child import GIB, run_child
 from leaklab_workers.targets.protocol import (
     MAILBOX,
@@ -90,11 +92,12 @@ class Model(Target):
         *,
         inherit_streams: bool = False,
         cycle_limit: int = NO_CYCLE_LIMIT,
+        extra: dict[str, Any] | None = None,
     ) -> Report:
         """Returns however the guest ended, and raises only if the model could not go on."""
         with tempfile.TemporaryDirectory(prefix="leaklab-") as work:
             folder = Path(work)
-            settings = self._settings(job, folder) | {"cycle_limit": cycle_limit}
+            settings = self._settings(job, folder) | {"cycle_limit": cycle_limit} | (extra or {})
             (folder / "job").write_text("".join(_flatten("", settings)))
             child = run_child(
                 [self._executable, folder / "job", folder / "report"],
@@ -125,11 +128,17 @@ class Model(Target):
                 paths[identity].write_bytes(data)
             return str(paths[identity])
 
+        def options_of(defense: Defense) -> dict[str, Any]:
+            if not defense.needs_traces:
+                return defense.model_dump()
+            (folder / "traces").write_bytes(traces_for_unit(job.programs[0].elf))
+            return defense.model_dump() | {"traces": folder / "traces"}
+
         return {
             "seed": job.seed,
             "window": {"start": job.window[0], "end": job.window[1]},
             "machine": self._machine.model_dump(),
-            "defenses": [defense.model_dump() for defense in job.defenses if defense.in_machine],
+            "defenses": [options_of(defense) for defense in job.defenses if defense.in_machine],
             "programs": [
                 {
                     "path": stored(program.name, program.elf),

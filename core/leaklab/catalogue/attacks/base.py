@@ -38,6 +38,7 @@ class Attack(Entry):
     default_samples: ClassVar[int]
     default_keys: ClassVar[int] = 4
     shares_pages: ClassVar[bool] = False  # With the victim, which takes deduplication between VMs.
+    is_lodger: ClassVar[bool] = False  # It is linked into its reference victim, and fits no other.
     flushes: ClassVar[bool] = True  # Whether it needs an instruction that flushes a line.
     reference_victim: ClassVar[type[Victim]] = OneLine
     simulators_only: ClassVar[bool] = False  # It would see more than leaklab's victim.

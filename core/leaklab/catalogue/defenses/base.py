@@ -29,6 +29,7 @@ class Defense(Entry):
     """A mechanism in the machine, in the victim, or in both."""
 
     in_machine: ClassVar[bool] = True
+    needs_traces: ClassVar[bool] = False  # Of the first program's crypto branches.
     linked_into_victim: ClassVar[Sources] = Sources()
     linked_on_hosts: ClassVar[Sources] = Sources()
 

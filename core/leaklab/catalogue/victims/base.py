@@ -20,6 +20,7 @@ class Trial:
 class Victim(Entry):
     sources: ClassVar[Sources]
     has_first_round_tables: ClassVar[bool] = False
+    architectures: ClassVar[tuple[str, ...]] = ("riscv64", "x86_64", "aarch64")
     has_exponent: ClassVar[bool] = False  # Its labels are the exponent's bits, from the top.
     operations_per_request: ClassVar[int] = 64
 

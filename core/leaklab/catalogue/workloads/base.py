@@ -1,9 +1,21 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from leaklab.catalogue.entry import Entry, Sources
 
 # What stands in the attacker's place when a defence's cost is measured.
 HONEST_CLIENT = Sources(("experiments/workloads/client.c",))
+HONEST_LODGER = Sources(("experiments/workloads/lodger.c",))
+
+
+@dataclass(frozen=True)
+class Variations:
+    """The arguments of the runs from which Cassandra's traces are made."""
+
+    traced: Sequence[str]
+    other_secrets: Sequence[Sequence[str]] = ()
+    other_inputs: Sequence[Sequence[str]] = ()
 
 
 class Workload(Entry):
@@ -14,6 +26,9 @@ class Workload(Entry):
 
     def arguments(self) -> list[str]:
         return [f"{name}={value}" for name, value in self.model_dump(exclude={"name"}).items()]
+
+    def variations(self) -> Variations:
+        return Variations(self.arguments())
 
     def build(self) -> Sources:
         return self.sources

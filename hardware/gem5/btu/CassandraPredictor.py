@@ -1,0 +1,25 @@
+from m5.objects.BranchPredictor import LTAGE, SimpleBTB
+from m5.params import NULL, Param
+from m5.proxy import Parent
+
+
+class CassandraTargets(SimpleBTB):
+    type = "CassandraTargets"
+    cxx_class = "gem5::branch_prediction::CassandraTargets"
+    cxx_header = "btu/cassandra_predictor.hh"
+
+
+class CassandraPredictor(LTAGE):
+    type = "CassandraPredictor"
+    cxx_class = "gem5::branch_prediction::CassandraPredictor"
+    cxx_header = "btu/cassandra_predictor.hh"
+
+    system = Param.System(Parent.any, "Whose first thread runs the traced program")
+    traces = Param.String("A file of branch traces")
+    entries = Param.Unsigned(16, "Of the Branch Trace Unit")
+    ways = Param.Unsigned(16, "Its associativity")
+
+    btb = CassandraTargets()
+    # Either of these would overrule the unit's target, and the return stack has no hooks.
+    ras = NULL
+    indirectBranchPred = NULL

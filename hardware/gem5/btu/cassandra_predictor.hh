@@ -1,0 +1,52 @@
+// The Branch Trace Unit behind gem5's predictor hooks. Branches that it does not trace go to LTAGE
+// and the target buffer, because nothing outside gem5's fetch stage can stall it.
+#pragma once
+
+#include <memory>
+
+#include "cpu/pred/ltage.hh"
+#include "cpu/pred/simple_btb.hh"
+#include "params/CassandraPredictor.hh"
+#include "params/CassandraTargets.hh"
+
+namespace gem5::branch_prediction {
+
+class CassandraPredictor : public LTAGE {
+public:
+  explicit CassandraPredictor(const CassandraPredictorParams &params);
+  ~CassandraPredictor() override;
+
+  bool lookup(ThreadID tid, Addr pc, void *&history) override;
+  void updateHistories(ThreadID tid, Addr pc, bool unconditional, bool taken, Addr target,
+                       void *&history) override;
+  void update(ThreadID tid, Addr pc, bool taken, void *&history, bool squashed,
+              const StaticInstPtr &inst, Addr target) override;
+  void squash(ThreadID tid, void *&history) override;
+
+  // Null unless the branch that is being fetched is traced.
+  const PCStateBase *tracedTarget(Addr pc);
+
+private:
+  struct Unit;
+  std::unique_ptr<Unit> unit;
+  System *system;
+
+  struct UnitStats : statistics::Group {
+    explicit UnitStats(statistics::Group *parent);
+    statistics::Scalar untraced, singleTargets, hits, misses, wrong;
+  } unitStats;
+};
+
+class CassandraTargets : public SimpleBTB {
+public:
+  explicit CassandraTargets(const CassandraTargetsParams &params) : SimpleBTB(params) {}
+
+  const PCStateBase *lookup(ThreadID tid, Addr pc, BranchType type) override {
+    const PCStateBase *traced = predictor->tracedTarget(pc);
+    return traced != nullptr ? traced : SimpleBTB::lookup(tid, pc, type);
+  }
+
+  CassandraPredictor *predictor = nullptr;
+};
+
+} // namespace gem5::branch_prediction

@@ -1,0 +1,218 @@
+#include "cores/out_of_order/core.hpp"
+#include "cores/out_of_order/step.hpp"
+
+namespace leaklab {
+namespace {
+
+constexpr u64 no_line = ~u64{0};
+constexpr Cycle decode_redirect = 2; // For a direct branch that the target buffer lacks.
+
+bool is_link(u8 reg) { return reg == abi::ra || reg == abi::t0; }
+bool is_conditional(const Instruction &in) { return in.op != Op::jal && in.op != Op::jalr; }
+
+// These wait until they are the oldest, and so never run on a wrong path.
+bool is_serialising(Op op) { return op <= Op::illegal || (op >= Op::fence && op <= Op::amo_d); }
+
+} // namespace
+
+Pipeline::Pipeline(const Settings &machine, PhysicalMemory &memory, MemoryPort &port,
+                   unsigned index, u64 seed)
+    : guest_(memory), port_(port), width_(machine.number("out_of_order.width")),
+      depth_(machine.number("core.mispredict")),
+      unit_latency_{machine.number("core.multiply"), machine.number("core.divide"),
+                    machine.number("core.float_operation"), machine.number("core.float_divide")},
+      pause_cycles_(machine.number("core.pause")),
+      timer_jitter_(machine.number("noise.timer_jitter")),
+      store_wait_period_(machine.number("out_of_order.store_wait")),
+      noise_(seed, "timer" + std::to_string(index)), calendar_(machine.at("out_of_order")),
+      reorder_buffer_(machine.number("out_of_order.reorder_buffer")),
+      issue_queue_(machine.number("out_of_order.issue_queue")),
+      load_queue_(machine.number("out_of_order.load_queue")),
+      store_queue_(machine.number("out_of_order.store_queue")),
+      registers_(machine.number("out_of_order.registers") - 32) {}
+
+[[gnu::always_inline]] inline const Instruction *Pipeline::fetch(Timeline &line, u64 pc,
+                                                                 Translation &space) {
+  if (pc >> line_bits != line.line) {
+    PhysicalAddress physical{};
+    if (!space.translate<may_execute>(pc, physical)) return nullptr;
+    line.page = guest_.page(pc, space);
+    line.line = pc >> line_bits;
+    line.fetch.wait_until(port_.fetch(pc, physical, line.fetch.now + (line.fetch.used != 0)));
+  }
+  line.dispatch.wait_until(line.fetch.pass(width_) + depth_);
+  return guest_.instruction(pc, line.page, space);
+}
+
+Trap Pipeline::run(Hart &hart, Translation &space, Cycle limit) {
+  right_.fetch.wait_until(cycle);
+  Trap trap = Trap::none;
+  u64 pc = hart.pc;
+  // A limit must not count as another fetch, but the page may have changed since.
+  if (PhysicalAddress physical{};
+      right_.line != no_line && space.translate<may_execute>(pc, physical))
+    right_.page = guest_.page(pc, space);
+
+  for (u64 left = limit - std::min(limit, cycle); left != 0 && right_.fetch.now < limit; --left) {
+    const Instruction *fetched = fetch(right_, pc, space);
+    if (fetched == nullptr) [[unlikely]] {
+      trap = Trap::page_fault;
+      break;
+    }
+    const Instruction in = *fetched;
+    right_.dispatch.wait_until(
+        std::max({reorder_buffer_.next_free(), issue_queue_.next_free(), load_queue_.next_free(),
+                  store_queue_.next_free(), registers_.next_free()}));
+    const Cycle dispatched = right_.dispatch.pass(width_);
+    right_.fetch.wait_until(dispatched - depth_);
+
+    const u64 overwritten = hart.reg[in.rd];
+    u64 next = pc + in.length;
+    Step<false> step(*this, right_, space, in, pc, dispatched);
+    trap = execute(in, pc, next, hart, step);
+    if (trap != Trap::none) [[unlikely]] {
+      illegal_bits = in.bits;
+      break;
+    }
+    if (step.violated_at != 0 && !is_serialising(in.op)) [[unlikely]] {
+      // It runs with the stale value, is squashed, and is fetched again.
+      hart.reg[in.rd] = overwritten;
+      run_wrong_path(hart, pc, step.violated_at, space);
+      store_wait(pc) = step.violated_at + store_wait_period_;
+      ++violations_;
+      continue;
+    }
+    step.finish();
+    if (step.steers) steer(in, pc, next, step.done, hart, space);
+
+    commit_.wait_until(step.done + 1);
+    const Cycle committed = commit_.pass(width_);
+    reorder_buffer_.take_until(committed);
+    if (step.issued > dispatched) issue_queue_.take_until(step.issued);
+    if (in.rd != sink_register) registers_.take_until(committed);
+    if (step.loads) load_queue_.take_until(committed);
+    if (step.written != 0) store_queue_.take_until(std::max(step.written, committed));
+    ++instructions;
+    pc = next;
+  }
+  hart.pc = pc;
+  cycle = right_.fetch.now;
+  return trap;
+}
+
+u64 Pipeline::predict(Path &path, const Instruction &in, u64 pc) {
+  ++predictions_;
+  const u64 after = pc + in.length;
+  if (is_conditional(in)) return predictor_.predict(pc, path) ? pc + in.imm : after;
+  u64 target = pc + in.imm;
+  if (in.op == Op::jalr)
+    target = is_link(in.rs1) && in.rs1 != in.rd ? path.leave() : predictor_.target(pc, path, true);
+  if (is_link(in.rd)) path.call(after);
+  return target != 0 ? target : after;
+}
+
+void Pipeline::steer(const Instruction &in, u64 pc, u64 next, Cycle resolved, const Hart &hart,
+                     Translation &space) {
+  const bool taken = next != pc + in.length;
+  FetchGuide *guide = speculation.guide;
+  Stage &fetch = right_.fetch;
+  if (guide != nullptr && guide->covers(pc)) {
+    if (const auto direction = guide->fetch(pc, fetch.now, false)) {
+      guide->commit(pc, next, resolved);
+      return fetch.wait_until(std::max(direction->known_at, fetch.now + taken));
+    }
+    ++stalls_;
+    return fetch.wait_until(resolved);
+  }
+
+  const u64 predicted = predict(right_.path, in, pc);
+  const bool is_blocked = !speculation.predicts || (guide != nullptr && guide->covers(predicted));
+  if (is_conditional(in)) predictor_.learn(pc, taken);
+  const bool is_known = !taken || predictor_.target(pc, right_.path, false) == next;
+  if (taken) predictor_.learn_target(pc, right_.path, in.op == Op::jalr, next);
+
+  if (is_blocked && in.op != Op::jal) {
+    ++stalls_;
+    fetch.wait_until(resolved);
+  } else if (predicted == next) {
+    fetch.wait_until(fetch.now + taken + (is_known || in.op == Op::jalr ? 0 : decode_redirect));
+  } else {
+    ++mispredictions_;
+    const u128 history = right_.path.history;
+    if (is_conditional(in)) right_.path.branch(!taken);
+    fetch.wait_until(fetch.now + 1);
+    right_.branches_resolved = std::max(right_.branches_resolved, resolved);
+    run_wrong_path(hart, predicted, resolved, space);
+    right_.path.history = history;
+  }
+  if (is_conditional(in)) right_.path.branch(taken);
+  if (in.op != Op::jal) right_.branches_resolved = std::max(right_.branches_resolved, resolved);
+}
+
+// Where a wrong path goes on; nowhere if fetch stalls for the rest of it.
+std::optional<u64> Pipeline::steer_wrong_path(Timeline &line, const Instruction &in, u64 pc,
+                                              u64 next, Cycle resolved) {
+  FetchGuide *guide = speculation.guide;
+  std::optional<u64> target;
+  if (guide != nullptr && guide->covers(pc)) {
+    if (const auto direction = guide->fetch(pc, line.fetch.now, true)) target = direction->target;
+  } else {
+    target = predict(line.path, in, pc);
+    if (guide != nullptr && guide->covers(*target) && in.op != Op::jal) target.reset();
+    line.branches_resolved = std::max(line.branches_resolved, resolved);
+  }
+  if (resolved < line.end && target != next) {
+    line.fetch.wait_until(resolved);
+    target = next;
+  }
+  if (!target) return std::nullopt;
+  if (is_conditional(in)) line.path.branch(*target != pc + in.length);
+  if (*target != pc + in.length) line.fetch.wait_until(line.fetch.now + 1);
+  return target;
+}
+
+void Pipeline::run_wrong_path(Hart hart, u64 pc, Cycle end, Translation &space) {
+  Timeline line = right_;
+  line.end = end;
+  transient_stores_.clear();
+  for (u64 count = 0; line.fetch.now < end; ++count) {
+    const Instruction *fetched = fetch(line, pc, space);
+    if (fetched == nullptr || is_serialising(fetched->op)) break;
+    const Instruction in = *fetched;
+    line.dispatch.wait_until(reorder_buffer_.free_after(count));
+    const Cycle dispatched = line.dispatch.pass(width_);
+    if (dispatched >= end) break;
+
+    u64 next = pc + in.length;
+    Step<true> step(*this, line, space, in, pc, dispatched);
+    if (execute(in, pc, next, hart, step) != Trap::none) step.done = never;
+    step.finish();
+    ++transient_;
+    const auto target = step.steers ? steer_wrong_path(line, in, pc, next, step.done) : next;
+    if (!target) break;
+    pc = *target;
+  }
+  if (speculation.guide != nullptr) speculation.guide->squash();
+  right_.fetch.wait_until(end);
+  right_.line = no_line;
+}
+
+void Pipeline::drain() {
+  cycle = std::max({cycle, commit_.now, memory_done_});
+  right_.line = no_line;
+}
+
+void Pipeline::report(Counters &counters) const {
+  counters["branch_predictions"] += predictions_;
+  counters["branch_mispredictions"] += mispredictions_;
+  counters["fetch_stalls"] += stalls_;
+  counters["store_bypass_violations"] += violations_;
+  counters["transient_instructions"] += transient_;
+}
+
+std::unique_ptr<Core> make_out_of_order_core(const Settings &machine, PhysicalMemory &memory,
+                                             MemoryPort &port, unsigned index, u64 seed) {
+  return std::make_unique<Pipeline>(machine, memory, port, index, seed);
+}
+
+} // namespace leaklab

@@ -1,0 +1,197 @@
+#pragma once
+
+#include "cores/out_of_order/pipeline.hpp"
+#include "isa/execute.hpp"
+
+namespace leaklab {
+
+// One instruction's way from dispatch to its result: what `execute` sees of the core. On a wrong
+// path, one that would issue too late does nothing, and its result never comes.
+template <bool transient> class Pipeline::Step {
+public:
+  [[gnu::always_inline]] Step(Pipeline &core, Timeline &line, Translation &space,
+                              const Instruction &in, u64 pc, Cycle dispatched)
+      : core_(core), line_(line), space_(space), in_(in), pc_(pc), dispatched_(dispatched),
+        ready_(std::max({dispatched, line.ready[in.rs1], line.ready[in.rs2]})),
+        taint_(core.speculation.taint) {
+    if (taint_ == Taint::none) [[likely]]
+      return;
+    public_at_ = std::max(line.public_at[in.rs1], line.public_at[in.rs2]);
+    if (taint_ == Taint::by_region && public_at_ != 0)
+      dispatched_ = ready_ = std::max(ready_, line.branches_resolved);
+  }
+
+  // After `execute`.
+  [[gnu::always_inline]] void finish() {
+    if (done == 0) done = issue(ready_, Pipe::alu) + 1;
+    line_.ready[in_.rd] = done;
+    if (taint_ != Taint::none) line_.public_at[in_.rd] = public_at_;
+  }
+
+  template <typename T> [[gnu::always_inline]] bool load(u64 address, T &value) {
+    PhysicalAddress first{};
+    PhysicalAddress last{};
+    Cycle at = std::max({ready_, line_.memory_open, transmit(in_.rs1)});
+    if (transient && at >= line_.end) return done = never, true;
+    if (!GuestMemory::locate<false>(space_, address, sizeof(T), first, last)) return false;
+    if (!core_.speculation.loads_pass_stores || core_.store_wait(pc_) > at)
+      at = std::max(at, line_.addresses_known);
+    at = issue(at, Pipe::memory);
+    if (transient && at >= line_.end) return done = never, true;
+    core_.guest_.copy<false>(first, last, value);
+    loads = true;
+    if (taint_ != Taint::none) public_at_ = publicity_of(address, first);
+
+    const Store &older = slot_of(first);
+    const bool overlaps = older.word == raw(first) / 8 && (older.bytes & mask_of<T>(first)) != 0;
+    const bool is_guarded = core_.speculation.guards_passing_loads;
+    const bool passes = overlaps && older.address_known > at;
+    if (passes && !is_guarded) [[unlikely]] {
+      if (transient) value = static_cast<T>(older.before >> raw(first) % 8 * 8);
+      violated_at = older.address_known;
+    }
+    const bool is_forwarded = overlaps && older.written > at && (!passes || is_guarded);
+    if (is_forwarded)
+      done = std::max({at, older.address_known, older.data_known}) + core_.port_.caches.l1d.latency;
+    if (!is_forwarded || is_guarded) done = std::max(done, access(address, first, last, false, at));
+    if (is_guarded) done = std::max(done, line_.addresses_known);
+    if constexpr (transient)
+      forward_transient(address, value, at);
+    else
+      core_.memory_done_ = std::max(core_.memory_done_, done);
+    return true;
+  }
+
+  template <typename T> [[gnu::always_inline]] bool store(u64 address, T value) {
+    const Cycle known = std::max({dispatched_, line_.ready[in_.rs1], transmit(in_.rs1)});
+    const Cycle address_known = issue(known, Pipe::memory) + 1;
+    line_.addresses_known = std::max(line_.addresses_known, address_known);
+    done = std::max({done, address_known, ready_});
+    if constexpr (transient) {
+      if (address_known <= line_.end)
+        core_.transient_stores_.push_back({address, value, sizeof(T), done});
+    } else {
+      PhysicalAddress first{};
+      PhysicalAddress last{};
+      if (!GuestMemory::locate<true>(space_, address, sizeof(T), first, last)) return false;
+      written = access(address, first, last, true, std::max(done, core_.commit_.now));
+      core_.memory_done_ = std::max(core_.memory_done_, written);
+      Store &slot = slot_of(first);
+      slot = {raw(first) / 8, 0, address_known, done, written, mask_of<T>(first)};
+      std::memcpy(&slot.before, core_.guest_.memory.host(PhysicalAddress{slot.word * 8}), 8);
+      core_.guest_.copy<true>(first, last, value);
+      if (taint_ == Taint::until_leaked) core_.public_words_[slot.word] = line_.public_at[in_.rs2];
+    }
+    return true;
+  }
+
+  bool flush(u64 address) {
+    PhysicalAddress physical{};
+    if (!space_.translate<may_read>(address, physical)) return false;
+    done = std::max(ready_, core_.commit_.now) + 1;
+    written = core_.port_.flush(address, physical, done);
+    core_.memory_done_ = std::max(core_.memory_done_, written);
+    return true;
+  }
+
+  [[gnu::always_inline]] void wait_for(u8 reg) { ready_ = std::max(ready_, line_.ready[reg]); }
+  [[gnu::always_inline]] void use(Unit unit) {
+    const Cycle latency = core_.unit_latency_[static_cast<u8>(unit)];
+    const bool divides = unit == Unit::divider || unit == Unit::fpu_divider;
+    if (divides) ready_ = std::max(ready_, core_.divider_free_);
+    done = issue(ready_, unit <= Unit::divider ? Pipe::multiplier : Pipe::fpu) + latency;
+    // There are two dividers, neither pipelined.
+    if (divides && !transient) core_.divider_free_ = done - latency / 2;
+  }
+  [[gnu::always_inline]] void branch(u64 /*pc*/, bool /*taken*/) {
+    ready_ = std::max({ready_, transmit(in_.rs1), transmit(in_.rs2)});
+    steers = true;
+  }
+  [[gnu::always_inline]] void jump(const Instruction & /*in*/, u64 pc, u64 /*target*/) {
+    branch(pc, true);
+    public_at_ = 0;
+  }
+  void fence() {
+    done = std::max({done, ready_, core_.commit_.now, core_.memory_done_}) + 1;
+    line_.memory_open = done;
+  }
+  void fence_instructions() {
+    fence();
+    line_.fetch.wait_until(done);
+    core_.guest_.memory.code().forget_all();
+  }
+  void pause() { line_.fetch.wait_until(line_.fetch.now + core_.pause_cycles_); }
+  // It waits for all before it, and all after it wait.
+  u64 read_timer() {
+    done = std::max(ready_, core_.commit_.now) + 1 + core_.noise_.up_to(core_.timer_jitter_);
+    line_.dispatch.wait_until(done + 1);
+    return done;
+  }
+  u64 instructions_retired() const { return core_.instructions; }
+
+  Cycle issued = 0;
+  Cycle done = 0;
+  Cycle written = 0;     // For what holds a place in the store queue: until when.
+  Cycle violated_at = 0; // When a store that this load passed turns out to overlap it.
+  bool loads = false;
+  bool steers = false;
+
+private:
+  using Taint = Speculation::Taint;
+
+  [[gnu::always_inline]] Cycle issue(Cycle ready, Pipe pipe) {
+    if (transient && ready >= line_.end) return never;
+    return issued = core_.calendar_.book(ready, pipe);
+  }
+
+  // When the register may be used as an address or a condition; after which it is no secret.
+  [[gnu::always_inline]] Cycle transmit(u8 reg) {
+    if (taint_ != Taint::until_leaked) [[likely]]
+      return 0;
+    return line_.public_at[reg] = std::min(line_.public_at[reg], line_.branches_resolved);
+  }
+
+  Cycle publicity_of(u64 address, PhysicalAddress physical) const {
+    if (taint_ == Taint::by_region) {
+      for (const auto &[start, size] : core_.speculation.secrets)
+        if (address - start < size) return never;
+      return 0;
+    }
+    const auto known = core_.public_words_.find(raw(physical) / 8);
+    return known == core_.public_words_.end() ? never : known->second;
+  }
+
+  [[gnu::always_inline]] Cycle access(u64 address, PhysicalAddress first, PhysicalAddress last,
+                                      bool write, Cycle at) {
+    const Cycle ready = core_.port_.data(pc_, address, first, write, false, at).done;
+    if (line_of(last) == line_of(first)) [[likely]]
+      return ready;
+    return std::max(ready, core_.port_.data(pc_, address + 8, last, write, false, at + 1).done);
+  }
+
+  template <typename T> void forward_transient(u64 address, T &value, Cycle at) {
+    for (const TransientStore &older : core_.transient_stores_) {
+      if (address < older.address || address + sizeof(T) > older.address + older.size) continue;
+      value = static_cast<T>(older.value >> (address - older.address) * 8);
+      done = std::max(at, older.data_known) + core_.port_.caches.l1d.latency;
+      if (taint_ == Taint::until_leaked) public_at_ = never;
+    }
+  }
+
+  Store &slot_of(PhysicalAddress at) { return core_.stores_[raw(at) / 8 % core_.stores_.size()]; }
+  template <typename T> static u8 mask_of(PhysicalAddress at) {
+    return ((1 << sizeof(T)) - 1) << raw(at) % 8;
+  }
+
+  Pipeline &core_;
+  Timeline &line_;
+  Translation &space_;
+  const Instruction &in_;
+  u64 pc_;
+  Cycle dispatched_;
+  Cycle ready_;
+  Cycle public_at_ = 0;
+  Taint taint_;
+};
+
+} // namespace leaklab

@@ -1,0 +1,148 @@
+"""The user's own gem5, in system-call emulation, configured by hardware/gem5/system.py."""
+
+import contextlib
+import json
+import os
+import re
+import signal
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from leaklab.catalogue.attacks import Geometry
+from leaklab.errors import RunFailed
+from leaklab.paths import data_folder
+from leaklab.spec import Spec
+from leaklab_workers.cassandra.section import traces_for_unit
+from leaklab_workers.child import GIB, Finished, run_child
+from leaklab_workers.targets.protocol import Job, Outcome, Target, program_failed
+
+NO_UNIT = 86
+BEGIN, END = "Begin Simulation Statistics", "End Simulation Statistics"
+COUNTERS = {
+    "cycles": "system.cpu.numCycles",
+    "instructions": "system.cpu.commitStats0.numInsts",
+    "branch_mispredictions": "system.cpu.commit.branchMispredicts",
+    "l1d_misses": "system.cpu.dcache.demandMisses::total",
+    "btu_untraced": "system.cpu.branchPred.btu.untraced",
+    "btu_single_targets": "system.cpu.branchPred.btu.singleTargets",
+    "btu_hits": "system.cpu.branchPred.btu.hits",
+    "btu_misses": "system.cpu.branchPred.btu.misses",
+    "btu_wrong": "system.cpu.branchPred.btu.wrong",
+}
+
+
+def readiness() -> str:
+    path = os.environ.get("LEAKLAB_GEM5")
+    if not (path and Path(path).is_file() and os.access(path, os.X_OK)):
+        raise RunFailed("set LEAKLAB_GEM5 to a gem5 binary for RISC-V, 24.0 or later")
+    return str(Path(path).resolve())
+
+
+@contextlib.contextmanager
+def connect(spec: Spec, _waiting: Callable[[str], None]) -> Iterator[Target]:
+    if not (spec.machine and spec.machine.out_of_order):
+        raise RunFailed("gem5's O3 core needs a machine with `out_of_order`, such as golden-cove")
+    if spec.attack and not spec.attack.is_lodger:
+        raise RunFailed(
+            f"{spec.attack.name} needs two processes; gem5 runs only the Spectre attacks"
+        )
+    if refused := [defense.name for defense in spec.defenses if defense.name != "cassandra"]:
+        raise RunFailed(f"gem5 has no {refused[0]}; use the model")
+    yield Gem5(spec)
+
+
+def read_counters(text: str) -> dict[str, int]:
+    """From the first dump: a program dumps at the end of its measured region, and gem5 at exit."""
+    if BEGIN not in text or text.count(BEGIN) != text.count(END):
+        raise RunFailed("gem5's stats.txt is cut short")
+    values = dict(re.findall(r"(?m)^(\S+) +(\d+) ", text.partition(END)[0]))
+    counters = {ours: int(values[theirs]) for ours, theirs in COUNTERS.items() if theirs in values}
+    if not counters.keys() >= {"cycles", "instructions"}:
+        raise RunFailed("gem5's stats.txt has no number for the cycles or the instructions")
+    return counters
+
+
+def failure(done: Finished) -> RunFailed:
+    if done.status == NO_UNIT:
+        return RunFailed("this gem5 lacks the Branch Trace Unit in hardware/gem5/btu")
+    fatal = re.findall(
+        r"(?m)^.*(?:\bfatal:|\bpanic:|Assertion .* failed|Error:|gem5 has enc).*", done.stderr
+    )
+    how = (
+        f"by {signal.Signals(-done.status).name}"
+        if done.status < 0
+        else f"with status {done.status}"
+    )
+    return RunFailed(f"gem5 ended {how}: {fatal[0] if fatal else done.stderr.strip()[-500:]}")
+
+
+class Gem5(Target):
+    architecture = "riscv64"
+    cores = 1
+    clock = "cycles"
+    parallel = True
+
+    def __init__(self, spec: Spec) -> None:
+        assert spec.machine
+        self._spec, self._machine, self._binary = spec, spec.machine, readiness()
+        self._version = ""
+        self.l1d = Geometry(spec.machine.l1d.sets, spec.machine.l1d.ways)
+
+    def provenance(self) -> dict[str, Any]:
+        return {"simulator": self._version}
+
+    def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
+        with tempfile.TemporaryDirectory(prefix="leaklab-") as name:
+            work = Path(name)
+            (work / "job").write_text(json.dumps(self._describe(job, work), default=str))
+            script = data_folder() / "hardware" / "gem5" / "system.py"
+            done = run_child(
+                [self._binary, "--outdir", work, script, work / "job"],
+                seconds=self._spec.time_limit,
+                memory_bytes=16 * GIB,
+                poll=lambda _: poll(
+                    output.stat().st_size if (output := work / "output").exists() else 0
+                ),
+            )
+            if done.status != 0 or not (work / "ending").exists():
+                raise failure(done)
+            self._version = " ".join(
+                re.findall(r"gem5 version .*", done.stdout.decode(errors="replace"))
+            )
+            ending = json.loads((work / "ending").read_text())
+            if "limit" in ending["cause"]:
+                raise RunFailed("gem5 was stopped at the spec's `cycle_limit`")
+            if ending["status"] != 0:
+                last_words = (work / "errors").read_text(errors="replace")
+                raise program_failed(job.programs[0].name, ending["status"], last_words)
+            if not ending["reached_start"]:
+                raise RunFailed("the program ended before its measured region began")
+            counters = read_counters((work / "stats.txt").read_text())
+            return Outcome((work / "output").read_bytes(), counters)
+
+    def _describe(self, job: Job, work: Path) -> dict[str, Any]:
+        (program,), folder = job.programs, work / "files"
+        folder.mkdir()
+        for name, data in program.files.items():
+            if not (path := (folder / name).resolve()).is_relative_to(folder.resolve()):
+                raise RunFailed(f'on gem5, an input cannot be named "{name}"')
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        (work / "program").write_bytes(program.elf)
+        unit: dict[str, Any] = {"traces": None}
+        for defense in job.defenses:
+            (work / "traces").write_bytes(traces_for_unit(program.elf))
+            unit = defense.model_dump() | {"traces": work / "traces"}
+        return (
+            unit
+            | {name: work / name for name in ("program", "output", "errors", "ending")}
+            | {
+                "machine": self._machine.model_dump(),
+                "arguments": [program.name, *program.arguments],
+                "folder": folder,
+                "window": job.window,
+                "cycle_limit": self._spec.cycle_limit or 2**62,
+            }
+        )
