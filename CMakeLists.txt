@@ -11,4 +11,3 @@ endif()
 
 # Sources that are compiled on the user's machine, into the user's cache folder.
 install(DIRECTORY experiments defenses hardware DESTINATION leaklab_data)
-install(DIRECTORY infra DESTINATION leaklab_data OPTIONAL)

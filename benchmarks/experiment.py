@@ -16,6 +16,7 @@ AES = {"victim": "aes-ttable"}
 EXPERIMENTS = [
     AES | {"attack": "prime-probe-l1", "defenses": ["fase-llsf"]},
     AES | {"attack": "flush-reload", "defenses": ["ghost-thread"]},
+    {"attack": "prime-probe-llc", "victim": "modexp-square-multiply", "defenses": ["catalyst"]},
 ]
 
 

@@ -22,7 +22,7 @@ def key_bits(arm: Arm) -> str:
 
 def overhead(result: Result) -> str:
     cost = result.overhead
-    return f"{cost.percent:.1f}% ± {cost.high - cost.percent:.1f}" if cost else NOTHING
+    return f"{cost.percent:z.1f}% ± {cost.high - cost.percent:.1f}" if cost else NOTHING
 
 
 def place(result: Result) -> str:

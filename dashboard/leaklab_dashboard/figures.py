@@ -140,7 +140,8 @@ def _heatmaps(
         hover = f"{view.feature} %{{x}}, row %{{y}}: %{{z}} {view.unit}<extra></extra>"
         heatmap = go.Heatmap(**grids[arm], coloraxis="coloraxis", hovertemplate=hover)
         figure.add_trace(heatmap, 1, column)
-        figure.update_xaxes(title_text=view.feature, row=1, col=column)
+        step = 1 if len(view.trace[0]) < 8 else None
+        figure.update_xaxes(title_text=view.feature, dtick=step, row=1, col=column)
         figure.update_yaxes(title_text=y_titles[arm], row=1, col=column)
     unit = next(iter(views.values())).unit
     return figure.update_coloraxes(colorbar={"title": unit, "thickness": 12, "outlinewidth": 0})
@@ -224,14 +225,15 @@ def _guesses(views: Views, titles: dict[str, str]) -> go.Figure:
     for arm, view in views.items():
         if view.guess_activity is None or view.right_guess is None:
             continue
+        excess = (np.array(view.guess_activity) - np.mean(view.guess_activity)).tolist()
         figure.add_scatter(
-            y=view.guess_activity, name=titles[arm], mode="markers", marker_color=COLOURS[arm]
+            y=excess, name=titles[arm], mode="markers", marker_color=COLOURS[arm]
         )
         ring = {"symbol": "circle-open", "size": 15, "color": COLOURS[arm], "line": {"width": 2}}
-        right = {"x": [view.right_guess], "y": [view.guess_activity[view.right_guess]]}
+        right = {"x": [view.right_guess], "y": [excess[view.right_guess]]}
         figure.add_scatter(**right, marker=ring, mode="markers", name="right", showlegend=False)
     figure.update_xaxes(title_text="guess at the high four bits", dtick=1)
-    return figure.update_layout(yaxis_title="activity", showlegend=True)
+    return figure.update_layout(yaxis_title="activity, less its mean", showlegend=True)
 
 
 def _calibration(calibration: Calibration, clock: str) -> go.Figure:

@@ -44,6 +44,11 @@ experiments:
     defenses: [catalyst]
     keys: 1
     expect: {verdict: no-leak-detected}
+  - name: Spectre on a decryption, Cassandra
+    attack: spectre-pht
+    victim: ct-decrypt
+    defenses: [cassandra]
+    expect: {verdict: no-leak-detected}
   - name: Prime+Probe on constant-time ChaCha20
     attack: prime-probe-l1
     victim: chacha20

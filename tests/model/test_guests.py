@@ -52,7 +52,7 @@ def test_output_and_status_equal_qemus(source, library, tmp_path):
     options = {"input": b"from stdin\n", "cwd": tmp_path}
     theirs = qemu(program, *UNTIMED[source], **options)
     assert theirs.stdout and b"failed" not in theirs.stdout
-    for machine in ("rocket", "haswell-server"):
+    for machine in ("rocket", "haswell-server", "golden-cove"):
         ours = leaklab(
             "sim", "--machine", machine, program, *UNTIMED[source], text=False, **options
         )

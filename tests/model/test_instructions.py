@@ -144,13 +144,14 @@ ONLY_RV64GC = ["-cpu", "sifive-u54"]
         (arbitrary_words, ONLY_RV64GC),
     ],
 )
-def test_the_model_computes_what_qemu_does(generate, flags):
+@pytest.mark.parametrize("machine", ["rocket", pytest.param("golden-cove", marks=pytest.mark.slow)])
+def test_the_model_computes_what_qemu_does(generate, flags, machine):
     cases = list(generate(random.Random(generate.__name__)))
     program, given = guest("tests/model/programs/run_cases.c"), b"".join(cases)
     ours, theirs = (
         np.frombuffer(done.stdout, "<u8").reshape(len(cases), len(FIELDS))
         for done in (
-            leaklab("sim", program, input=given, text=False),
+            leaklab("sim", "--machine", machine, program, input=given, text=False),
             qemu(program, flags=flags, input=given),
         )
     )

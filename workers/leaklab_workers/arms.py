@@ -10,7 +10,7 @@ from leaklab.analysis import aes, exponent
 from leaklab.analysis.arrays import Array
 from leaklab.analysis.calibration import TRIALS, calibrate
 from leaklab.analysis.leakage import measure_leakage
-from leaklab.analysis.views import make_view
+from leaklab.analysis.views import label_to_show, make_view
 from leaklab.catalogue.defenses import Defense
 from leaklab.catalogue.entry import Arguments, Sources
 from leaklab.catalogue.victims import ProgramVictim, Trial, Victim
@@ -129,7 +129,8 @@ class AttackArm:
         )
         return Job([victim, client], self._defenses, seed.child("machine").number())
 
-    def analyse(self, outcomes: Sequence[Outcome]) -> Analysed:
+    def analyse(self, outcomes: Sequence[Outcome], shown: str | None = None) -> Analysed:
+        """`shown` is the label to draw, where another arm has chosen one."""
         attack, trials = self._attack, self._trials
         if any(len(outcome.output) != self.output_bytes for outcome in outcomes):
             raise RunFailed(
@@ -159,7 +160,8 @@ class AttackArm:
             leakage=measure_leakage(labels, pooled), counters=counters, calibration=calibration
         )
         clock = self._bench.target.clock
-        view = make_view(labels, pooled, attack.feature, attack.unit or clock)
+        shown = shown or label_to_show(labels, arm.leakage.label if arm.leakage else None)
+        view = make_view(shown, labels[shown], pooled, attack.feature, attack.unit or clock)
         view.clock = clock
         view.survey = attack.survey(surveys[0].tobytes())
         if self._channel.shown_feature is not None:

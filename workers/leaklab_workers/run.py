@@ -127,9 +127,11 @@ def _observe(bench: Bench, stage: str, arms: list[AttackArm], found: Findings) -
     jobs = [job for pair in zip(*(arm.attack_jobs() for arm in arms), strict=True) for job in pair]
     sizes = [arm.output_bytes for arm in arms] * (len(jobs) // len(arms))
     outcomes = bench.execute(stage, jobs, sizes)
-    for index, arm in enumerate(arms):
-        bench.progress("analysing", index / len(arms))
-        analysed = arm.analyse(outcomes[index :: len(arms)])
+    shown = None
+    for index, arm in reversed(list(enumerate(arms))):  # The control chooses what is drawn.
+        bench.progress("analysing", 1 - (index + 1) / len(arms))
+        analysed = arm.analyse(outcomes[index :: len(arms)], shown)
+        shown = analysed.view.label
         found.arms[arm.name] = analysed.arm
         found.views[arm.name] = analysed.view
         found.arrays |= analysed.arrays
@@ -175,6 +177,8 @@ def _benchmark(bench: Bench, workload: Workload, found: Findings) -> None:
     if found.refused:
         found.reason = f"The control takes {takes}; {found.refused}."
     elif cost := found.overhead:
-        found.reason = f"Takes {takes}, {cost.percent:+.1f}% against the control."
+        found.reason = f"Takes {takes}, {cost.percent:+z.1f}% against the control."
     else:
         found.reason = f"Takes {takes}."
+    if wrong := (found.arms.get("measured", Arm()).counters or {}).get("btu_wrong"):
+        found.reason = f"{found.reason[:-1]}; {wrong:,} branches left their traces."

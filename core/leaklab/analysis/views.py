@@ -6,9 +6,13 @@ from leaklab.result import View
 TRACE_SAMPLES = 100
 
 
-def make_view(labels: Labels, observations: Array, feature: str, unit: str) -> View:
-    """Always by the first label, so that two arms can be laid side by side."""
-    label, classes = next(iter(labels.items()))
+def label_to_show(labels: Labels, strongest: str | None) -> str:
+    """The strongest, unless it has fewer classes than the first, and so makes a poorer picture."""
+    first = next(iter(labels))
+    return strongest if strongest and labels[strongest].max() >= labels[first].max() else first
+
+
+def make_view(label: str, classes: Array, observations: Array, feature: str, unit: str) -> View:
     present = np.unique(classes)
     means = np.array([observations[classes == value].mean(axis=0) for value in present])
     return View(

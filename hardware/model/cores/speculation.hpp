@@ -20,7 +20,7 @@ public:
   // With none, fetch waits for the branch to resolve.
   virtual std::optional<Direction> fetch(u64 pc, Cycle now, bool is_transient) = 0;
   // For each branch that it directed on the right path.
-  virtual void commit(u64 pc, u64 target, Cycle now) = 0;
+  virtual void commit(u64 target, Cycle now) = 0;
   // Undoes all that it has directed since the last commit.
   virtual void squash() = 0;
 };

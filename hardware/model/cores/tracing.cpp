@@ -20,7 +20,12 @@ public:
     std::string traces;
     std::ofstream listed(options_.text("branches"));
     for (auto &[pc, seen] : branches_) {
-      if (given_.branches.empty()) cassandra::write_branch(traces, seen.compressor.finish());
+      if (given_.branches.empty()) {
+        cassandra::Branch branch = seen.compressor.finish();
+        if (seen.returns_to_caller)
+          branch = {pc, cassandra::Hint::untraced, branch.length, {}, {}, {}};
+        cassandra::write_branch(traces, branch);
+      }
       listed << pc << ' ' << seen.compressor.decisions << ' ' << seen.compressor.vanilla_size << ' '
              << seen.differs << '\n';
     }
@@ -47,7 +52,7 @@ public:
         illegal_bits = in != nullptr ? in->bits : 0;
         break;
       }
-      if (port.branched) note(pc, length, next);
+      if (port.branched) note(pc, length, next, port.returned);
       pc = next;
     }
     hart.pc = pc;
@@ -77,8 +82,11 @@ private:
     static bool flush(u64 /*address*/) { return true; }
     void wait_for(u8 /*reg*/) {}
     void use(Unit /*unit*/) {}
-    void branch(u64 /*pc*/, bool /*taken*/) { branched = true; }
-    void jump(const Instruction & /*in*/, u64 /*pc*/, u64 /*target*/) { branched = true; }
+    void branch(u64 /*pc*/, bool /*taken*/) { branched = true, returned = false; }
+    void jump(const Instruction &in, u64 /*pc*/, u64 /*target*/) {
+      branched = true;
+      returned = in.rs1 == abi::ra && in.rd == sink_register;
+    }
     void fence() {}
     void fence_instructions() { guest.memory.code().forget_all(); }
     void pause() {}
@@ -89,6 +97,7 @@ private:
     Translation &space;
     Cycle now;
     bool branched = false;
+    bool returned = false;
   };
 
   struct Seen {
@@ -96,6 +105,7 @@ private:
     const cassandra::Branch *expected = nullptr;
     cassandra::Position position{};
     bool differs = false;
+    bool returns_to_caller = false; // Out of crypto code, so its target is not the algorithm's.
   };
 
   // Null outside the crypto ranges.
@@ -104,10 +114,11 @@ private:
     return &branches_.try_emplace(pc, Seen{{pc, length}}).first->second;
   }
 
-  void note(u64 pc, u8 length, u64 target) {
+  void note(u64 pc, u8 length, u64 target, bool is_return) {
     auto &[known_pc, seen] = recent_[pc / 2 % recent_.size()];
     if (known_pc != pc) known_pc = pc, seen = find(pc, length);
     if (seen == nullptr) return;
+    if (is_return && !given_.is_crypto(target)) seen->returns_to_caller = true;
     if (given_.branches.empty()) return seen->compressor.add(target);
     ++seen->compressor.decisions;
     if (seen->expected == nullptr)

@@ -26,6 +26,9 @@ class Bearssl(Workload):
     """RSA-2048's private operation, X25519, triple DES or AES-128 in CBC mode, and so on."""
     size: Annotated[Size, Field(ge=256, le=512 << 10, multiple_of=64)] = 4096
     """Bytes in a message, where the primitive takes any number."""
+    any_length: bool = True
+    """Whether Cassandra's traces must serve messages of other sizes too. A branch whose trace
+    depends on the size then stalls."""
     warmup: Annotated[Count, Field(ge=0, le=10**6)] = 1
     """Operations before the measured ones. A sandbox needs one, to find its share."""
     rounds: Annotated[Count, Field(ge=1, le=10**7)] = 2
@@ -36,22 +39,23 @@ class Bearssl(Workload):
     """Whether `prospect` is told that the stack holds secrets, as well as the key and the data."""
 
     def build(self) -> Sources:
-        flags = ("-include", "leaklab_crypto.h", f"-DPRIMITIVE={self.primitive}")
+        flags: tuple[str, ...] = ("-include", "leaklab_crypto.h", f"-DPRIMITIVE={self.primitive}")
+        flags += tuple(f"-D{name}=crypto_{name}" for name in ("memcpy", "memmove", "memset"))
         return Sources(
-            ("experiments/workloads/bearssl/main.c",),
+            ("experiments/workloads/bearssl/main.c", "experiments/workloads/bearssl/copy.c"),
             libraries=(("bearssl", "inc"), ("bearssl", "src")),
             flags=(*flags, f"-DNEEDS_FACTORS={int(self.primitive == 'rsa')}"),
             library_files=tuple(f"src/{n}" for n in f"{FILES[self.primitive]} {COMMON}".split()),
         )
 
     def arguments(self) -> list[str]:
-        options = self.model_dump(exclude={"name", "primitive"})
+        options = self.model_dump(exclude={"name", "primitive", "any_length"})
         return [f"{name}={int(value)}" for name, value in options.items()]
 
     def variations(self) -> Variations:
         """Each operation takes the same branches, so one is enough to trace."""
         once = self.model_copy(update={"warmup": 0, "rounds": 1})
         longer = once.model_copy(update={"size": self.size + 192})
-        is_stream = self.primitive not in ("rsa", "curve25519")
+        is_stream = self.any_length and self.primitive not in ("rsa", "curve25519")
         secret = [*once.arguments(), "secret=1"]
         return Variations(once.arguments(), [secret], [longer.arguments()] * is_stream)

@@ -118,8 +118,10 @@ void Pipeline::steer(const Instruction &in, u64 pc, u64 next, Cycle resolved, co
   Stage &fetch = right_.fetch;
   if (guide != nullptr && guide->covers(pc)) {
     if (const auto direction = guide->fetch(pc, fetch.now, false)) {
-      guide->commit(pc, next, resolved);
-      return fetch.wait_until(std::max(direction->known_at, fetch.now + taken));
+      guide->commit(next, resolved);
+      fetch.wait_until(std::max(direction->known_at, fetch.now + taken));
+      if (direction->target != next) run_wrong_path(hart, direction->target, resolved, space);
+      return;
     }
     ++stalls_;
     return fetch.wait_until(resolved);

@@ -36,12 +36,9 @@ public:
     return Direction{last_.target, known_at};
   }
 
-  void commit(u64 pc, u64 target, Cycle now) override {
+  void commit(u64 target, Cycle now) override {
     unit.commit();
-    if (target != last_.target)
-      throw RunFailed("the branch at " + hex(pc) + " went to " + hex(target) +
-                      ", but its trace says " + hex(last_.target) +
-                      "; trace it with such an input");
+    wrong += target != last_.target;
     if (!last_.retires_element || last_.branch->hint != cassandra::Hint::long_trace) return;
     // The entry shifts, and the element that enters at its back is fetched.
     Arrivals &arrivals = arrivals_of(*last_.branch);
@@ -57,6 +54,7 @@ public:
   BranchTraceUnit unit;
   PrivateCaches *caches = nullptr;
   std::array<u64, 4> outcomes{};
+  u64 wrong = 0; // Branches that left their traces.
 
 private:
   struct Arrivals {
@@ -110,6 +108,8 @@ public:
 
   void report(Counters &counters) const override {
     const std::array names{"btu_untraced", "btu_single_targets", "btu_hits", "btu_misses"};
+    u64 &wrong = counters["btu_wrong"];
+    for (const auto &[tid, unit] : units_) wrong += unit.wrong;
     for (u64 outcome = 0; outcome < names.size(); ++outcome) {
       u64 &count = counters[names[outcome]];
       for (const auto &[tid, unit] : units_) count += unit.outcomes[outcome];

@@ -1,0 +1,76 @@
+"""Rocket's cold builds, its rate with and without FaSe, and the three heatmaps of the paper's Fig. 10."""
+
+import os
+import statistics
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from leaklab.catalogue.defenses import Defense
+from leaklab.catalogue.defenses.fase import FaseLlsf, FullFlush
+from leaklab.files import Files
+from leaklab.paths import cache_folder
+from leaklab.spec import resolve_spec
+from leaklab_workers.arms import AttackArm
+from leaklab_workers.bench import Bench
+from leaklab_workers.child import run_child
+from leaklab_workers.rocket import build, wire
+from leaklab_workers.rocket.image import RAM
+from leaklab_workers.targets.rocket import Rocket
+
+CYCLES = 300_000
+# A load, a store and a jump back, on lines that keep missing: auipc a0, 0x100; then the loop.
+LOOP = bytes.fromhex("17051000 83350500 2334b500 13050504 6ff05fff")
+
+
+def quietly(_stage: str) -> None:
+    pass
+
+
+def rates() -> None:
+    seconds: dict[str, list[float]] = {"baseline": [], "fase": []}
+    with tempfile.NamedTemporaryFile() as memory:
+        Path(memory.name).write_bytes(LOOP)
+        for design in [*seconds] * 5:
+            command: list[str | Path] = [
+                build.simulator(design, quietly),
+                "20",
+                str(CYCLES),
+                memory.name,
+            ]
+            started = time.monotonic()
+            run_child(command, seconds=600, stdin=wire.command(RAM))
+            seconds[design].append(time.monotonic() - started)
+    stock, fase = (CYCLES / statistics.median(each) for each in seconds.values())
+    print(f"Stock Rocket runs {stock:,.0f} cycles a second, and FaSe {fase / stock:.0%} of that.")
+
+
+def heatmaps() -> None:
+    def observe(defenses: list[Defense]) -> None:
+        given = {"attack": "prime-probe-l1", "victim": "one-line", "target": "rocket"}
+        spec = resolve_spec(given | {"defenses": [defense.name for defense in defenses]})
+        bench = Bench(spec, Rocket(spec, quietly), Files(), lambda *_: None, 1)
+        assert spec.victim
+        bench.execute("", AttackArm("measured", bench, spec.victim, defenses).attack_jobs())
+
+    build.simulator("full-flush", quietly)
+    started = time.monotonic()
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(observe, [[FullFlush()], [FaseLlsf()], []]))
+    print(f"The three heatmaps take {time.monotonic() - started:.0f} s.")
+
+
+def cold_build() -> None:
+    """All but the C compiler's own libraries and Maven's downloads."""
+    with tempfile.TemporaryDirectory() as empty:
+        (Path(empty) / "zig").symlink_to(cache_folder() / "zig")
+        os.environ["LEAKLAB_CACHE"], started = empty, time.monotonic()
+        build.simulator("fase", quietly)
+    print(f"A cold build takes {time.monotonic() - started:.0f} s.")
+
+
+if __name__ == "__main__":
+    rates()
+    heatmaps()
+    cold_build()
