@@ -37,13 +37,13 @@ lint: unit-build
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	@echo clang-format
-	@clang-format-19 --dry-run --Werror $(call sources,$(NATIVE),c h cpp hpp)
+	@clang-format-19 --dry-run --Werror $(call sources,$(NATIVE),c h cc hh cpp hpp)
 	@echo clang-tidy
 	@echo $(call sources,$(NATIVE),cpp c) | xargs -P $(shell nproc) -n 1 scripts/tidy
 
 format: .venv/test-tools
 	$(BIN)/ruff format .
-	@clang-format-19 -i $(call sources,$(NATIVE),c h cpp hpp)
+	@clang-format-19 -i $(call sources,$(NATIVE),c h cc hh cpp hpp)
 
 docs: install
 	$(BIN)/python -m leaklab.spec.reference > docs/reference.md

@@ -43,9 +43,8 @@ def traces() -> None:
         sizes += [branch.kmers_size for branch in found.branches if branch.vanilla_size > 1]
         names = ("vanilla_size_mean", "vanilla_size_max", "kmers_size_mean", "kmers_size_max")
         cells = [f"{found.summary()[name]:,}" for name in ("multi_target_branches", *names)]
-        print(
-            f"| {primitive} | {' | '.join(cells)} | {found.seconds:.2f} | {found.seconds / plain:.1f} |"
-        )
+        cells += [f"{found.seconds:.2f}", f"{found.seconds / plain:.1f}"]
+        print(f"| {primitive} | {' | '.join(cells)} |")
     print(f"\nMean k-mers size over all {len(sizes)} branches: {sum(sizes) / len(sizes):.1f}")
 
     long = Bearssl(primitive="rsa", warmup=0, rounds=25)
@@ -57,9 +56,7 @@ def traces() -> None:
 def area_and_energy() -> None:
     (predictor_area, predictor), (unit_area, unit) = estimate(PREDICTOR), estimate(UNIT)
     print(f"\nEstimates: the predictor {predictor_area:.4f} mm2 and {predictor:.1f} pJ a branch;")
-    print(
-        f"the unit {unit_area:.4f} mm2 and {unit:.1f} pJ. Their energy, against the predictor alone:"
-    )
+    print(f"the unit {unit_area:.4f} mm2 and {unit:.1f} pJ. Energy, against the predictor alone:")
     for primitive in get_args(Primitive):
         workload = Bearssl(primitive=primitive, any_length=False)
         program = program_of(workload)

@@ -1,4 +1,4 @@
-"""Rocket's cold builds, its rate with and without FaSe, and the three heatmaps of the paper's Fig. 10."""
+"""Rocket's rate with and without FaSe, the heatmaps of the paper's Fig. 10, and a cold build."""
 
 import os
 import statistics

@@ -226,9 +226,7 @@ def _guesses(views: Views, titles: dict[str, str]) -> go.Figure:
         if view.guess_activity is None or view.right_guess is None:
             continue
         excess = (np.array(view.guess_activity) - np.mean(view.guess_activity)).tolist()
-        figure.add_scatter(
-            y=excess, name=titles[arm], mode="markers", marker_color=COLOURS[arm]
-        )
+        figure.add_scatter(y=excess, name=titles[arm], mode="markers", marker_color=COLOURS[arm])
         ring = {"symbol": "circle-open", "size": 15, "color": COLOURS[arm], "line": {"width": 2}}
         right = {"x": [view.right_guess], "y": [excess[view.right_guess]]}
         figure.add_scatter(**right, marker=ring, mode="markers", name="right", showlegend=False)

@@ -87,8 +87,7 @@ static void scan(struct leaklab_client client, uint64_t slot, uint64_t threshold
     leaklab_next_input(client);
     leaklab_hand_over(client.box, LEAKLAB_VICTIM_SIDE);
     /* An exponentiation may begin with a table of multiplications. */
-    for (const uint64_t end = leaklab_timer() + slot * SCAN_SLOTS; leaklab_timer() < end;)
-      leaklab_pause();
+    leaklab_wait(slot * SCAN_SLOTS);
     for (size_t i = request; i < survey.sets; i += SCAN_REQUESTS) {
       uint16_t times[SCAN_SLOTS];
       prime(&targets[i]);
@@ -104,7 +103,8 @@ static void scan(struct leaklab_client client, uint64_t slot, uint64_t threshold
 int main(int argc, char **argv) {
   (void)argc;
   static uint16_t record[MOST_SLOTS];
-  const size_t size = leaklab_option(argv, "buffer", 0), slots = leaklab_option(argv, "slots", 1);
+  const size_t size = leaklab_option(argv, "buffer", PAGE),
+               slots = leaklab_option(argv, "slots", 1);
   const uint64_t slot = leaklab_option(argv, "slot", 1);
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB;
   const uint8_t *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);

@@ -57,8 +57,8 @@ void leaklab_lodger(const struct leaklab_victim *victim, void (*next_secret)(voi
   own.round_function = VARIANT == BTB ? ct_publish : ct_round + ALIAS;
   own.result = &own.state;
   own.progress = ct_progress;
-  const void *slow[] = {&ct_parameters.rounds, &ct_parameters.round_function, own_table,
-                        &ct_parameters.result};
+  const void *slow[] = {&ct_parameters.rounds, (void *)&ct_parameters.round_function, own_table,
+                        (void *)&ct_parameters.result};
 
   leaklab_calibrate(leaklab_timed_load);
   for (uint64_t left = leaklab_option(argv, "samples", 1); left != 0; left--) {
@@ -66,9 +66,7 @@ void leaklab_lodger(const struct leaklab_victim *victim, void (*next_secret)(voi
     next_secret();
     for (int i = 0; i < TRAININGS && VARIANT <= BTB; i++) enter(copy, &own);
     /* A load that has met a late store waits for such stores, for a while. */
-    for (const uint64_t start = leaklab_timer();
-         VARIANT == STL && leaklab_timer() - start < STORE_WAIT;)
-      continue;
+    if (VARIANT == STL) leaklab_wait(STORE_WAIT);
     for (size_t line = 0; line < CT_TABLE_LINES; line++) leaklab_flush(table + line * LEAKLAB_LINE);
     leaklab_flush(slow[VARIANT]);
     enter(ct_decrypt, &ct_parameters);

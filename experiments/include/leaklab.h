@@ -73,6 +73,10 @@ LEAKLAB_INLINE void leaklab_load(const volatile void *address) {
   (void)*(const volatile uint8_t *)address;
 }
 
+LEAKLAB_INLINE void leaklab_wait(uint64_t ticks) {
+  for (const uint64_t start = leaklab_timer(); leaklab_timer() - start < ticks;) leaklab_pause();
+}
+
 LEAKLAB_INLINE uint64_t leaklab_timed_load(const volatile void *address) {
   const uint64_t start = leaklab_timer();
   leaklab_load(address);

@@ -24,7 +24,7 @@ int main(int argc, char **argv) {
     leaklab_flag(prefence, 0);
     leaklab_flush(next);
     step(next - STRIDE);
-    for (const uint64_t start = leaklab_timer(); leaklab_timer() - start < ARRIVAL;) continue;
+    leaklab_wait(ARRIVAL);
     const uint64_t time = leaklab_timed_load(next), hit = leaklab_timed_load(next);
     leaklab_flush(next);
     prefetched += 2 * time < hit + leaklab_timed_load(next);

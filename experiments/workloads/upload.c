@@ -30,7 +30,7 @@ int main(int argc, char **argv) {
   for (size_t i = 0; i < size / 8; i++) boundaries += (uint16_t)text[i] == 0x2d2d;
   memcpy(stored, text, size);
   leaklab_region_end();
-  printf("%llu\n", (unsigned long long)(boundaries + stored[size / 8 - 1]));
+  printf("%llu\n", (unsigned long long)boundaries + stored[size / 8 - 1]);
   free(received);
   return 0;
 }

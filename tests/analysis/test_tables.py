@@ -124,3 +124,8 @@ def test_any_damage_gives_a_result_or_a_clear_error(analyze, edits):
         assert analyze(text).measured.leakage.samples > 1
     except BadInput as error:
         assert "table.csv" in str(error)  # noqa: PT017
+
+
+def test_a_first_column_that_looks_like_the_observation_is_pointed_out(analyze):
+    rows = "".join(f"{100 + row % 7},{row % 2}\n" for row in range(200))
+    assert 'taken to be "cycles"' in analyze(f"cycles,bit\n{rows}").reason

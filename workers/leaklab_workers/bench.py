@@ -49,7 +49,7 @@ class Bench:
         return self.file(source)
 
     def traced(self, program: Program, variations: Variations) -> bytes:
-        """Its ELF, with branch traces if any of the spec's defences needs them. Both arms get it."""
+        """Its ELF, for both arms: with branch traces, if any defence needs them."""
         if not any(defense.needs_traces for defense in self.spec.defenses):
             return program.elf
         if program.elf not in self._traced:

@@ -48,7 +48,13 @@ def unpack(patch: Path, tree: Path, poll: Poll = None, *, whole: bool = True) ->
     changed = re.findall(r"(?m)^--- a/(\S+)", patch.read_text())
     members = ["--wildcards", "--no-wildcards-match-slash", "*/scripts"]
     members += [f"*/{name}" for name in changed]
-    tar = ["tar", "xf", source_archive(), "--strip-components=1", *([] if whole else members)]
+    tar: list[str | Path] = [
+        "tar",
+        "xf",
+        source_archive(),
+        "--strip-components=1",
+        *([] if whole else members),
+    ]
     _call(tar, tree, poll)
     _call(["patch", "-p1", "--batch", "--forward", "--input", patch], tree, poll)
 

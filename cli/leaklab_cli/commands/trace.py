@@ -37,7 +37,7 @@ def trace(
 ) -> None:
     """Record and compress a program's branches, for Cassandra. Options may be repeated.
 
-    It covers the section `crypto`, or with none all code. It exits 1 if a branch depends on the secret.
+    It covers the section `crypto`, or else all code, and exits 1 if a branch depends on a secret.
     """
     from leaklab.catalogue.workloads.base import Variations
     from leaklab.elf import check_program, victim_layout

@@ -52,6 +52,9 @@ def analyze_table(path: Path, secret: str | None = None) -> Result:
         reason = f"{reason[:-1]}; rows with a missing value were left out ({gaps})."
     if verdict == "leak" and np.count_nonzero(np.diff(secrets)) < len(np.unique(secrets)):
         reason = f"{reason[:-1]}; the rows are grouped by secret, so drift would look the same."
+    fewer = [column for column in observations.T if 1 < len(np.unique(column)) < len(set(secrets))]
+    if secret is None and fewer:  # A secret seldom has more values than what is observed.
+        reason = f'{reason[:-1]}; the secret was taken to be "{table.names[0]}" (see --secret).'
     return Result(
         spec={
             "name": path.name,

@@ -116,7 +116,6 @@ static void confine(char *list) {
 }
 
 static void pin(long cache, unsigned long mask, const char *quota) {
-  const char *devices = getenv("CATALYST_DEVICES");
   char line[TEXT_BYTES];
   insist(resctrl_make_group(group), "cannot make a resctrl group");
   insist(resctrl_write(group, "mode", "pseudo-locksetup"), "this CPU cannot pin pages");
@@ -129,6 +128,7 @@ static void pin(long cache, unsigned long mask, const char *quota) {
   const char *size = strchr(resctrl_read(group, "size", text), '=');
   snprintf(line, sizeof line, "%ld", size != NULL ? strtol(size + 1, NULL, 10) / PAGE : 0);
   setenv("CATALYST_PAGES", line, 1);
+  const char *devices = getenv("CATALYST_DEVICES");
   snprintf(line, sizeof line, "%s/%s", devices != NULL ? devices : "/dev/pseudo_lock", group);
   setenv("CATALYST_DEVICE", line, 1);
   setenv("CATALYST_QUOTA", quota, 1);

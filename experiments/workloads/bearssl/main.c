@@ -12,7 +12,8 @@
 #define NEEDS_FACTORS 0
 #endif
 
-enum { MOST_BYTES = 1 << 20, FACTOR = 128, ARRAY = 4096 };
+#define MOST_BYTES ((size_t)1 << 20)
+enum { FACTOR = 128, ARRAY = 4096 };
 
 static struct {
   uint8_t key[32], data[MOST_BYTES], factors[5][FACTOR];
@@ -78,7 +79,7 @@ static void sandbox(uint64_t steps) {
   for (; steps != 0; steps--) {
     state = state * 6364136223846793005U + 1442695040888963407U;
     const uint64_t index = state >> 52;
-    if (index < bound) array[array[index] * 16] += (uint8_t)index;
+    if (index < bound) array[array[index] * (size_t)16] += (uint8_t)index;
   }
 }
 

@@ -95,7 +95,7 @@ static bool outlives_clsf(bool critical_hit, bool critical_miss) {
 
 static uint64_t flush_time(int dirty_ways, uint64_t config) {
   empty_cache();
-  for (int i = 0; i < dirty_ways * SETS; i++) MEMORY[i * (LINE / 8)] = 1;
+  for (long i = 0; i < (long)dirty_ways * SETS; i++) MEMORY[i * (LINE / 8)] = 1;
   scflush();
   WRITE_CSR(CSR_FLUSH_CONFIG, config);
   return time_flush();

@@ -85,7 +85,7 @@ def analyse(
             return paths["traces"].read_bytes(), {row[0]: row[1:] for row in rows}
 
     recorded, counts = run(variations.traced, header)
-    kinds = {}
+    kinds: dict[int, str] = {}
     for arguments in variations.other_inputs:
         seen = run(arguments, header + recorded)[1]
         kinds |= {pc: "stream-loop" for pc, (_, _, differs) in seen.items() if differs}

@@ -28,6 +28,9 @@ def measure(design: str, waiting: Waiting) -> dict[str, int]:
         for resource, count in _synthesise(unit, parts[instance], modules, waiting).items():
             counters[f"{unit}_{resource}"] = count
             counters[f"tile_{resource}"] += count
+    if "FaseControl" in modules:  # Part of the data cache, and too small to show in its LUTs.
+        alone = _synthesise("flush control", "FaseControl", modules, waiting)
+        counters |= {f"flush_control_{resource}": count for resource, count in alone.items()}
     return counters
 
 

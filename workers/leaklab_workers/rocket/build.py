@@ -1,4 +1,4 @@
-"""From Rocket Chip's jars to a simulator, in steps that are each kept by the hash of their inputs."""
+"""From Rocket Chip's jars to a simulator, in steps that are kept by their inputs' hash."""
 
 import hashlib
 import os

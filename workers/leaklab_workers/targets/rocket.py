@@ -35,7 +35,8 @@ def connect(spec: Spec, waiting: Callable[[str], None]) -> Iterator[Target]:
         preset[part][value] = given[part][value]
     if given != preset or spec.machine.memory.latency <= BUS_CYCLES:
         raise RunFailed(
-            f"on Rocket's RTL only memory.latency, above {BUS_CYCLES}, and kernel.time_slice can change"
+            f"on Rocket's RTL only memory.latency, above {BUS_CYCLES}, "
+            "and kernel.time_slice can change"
         )
     yield Synthesis(spec, waiting) if isinstance(spec.workload, Area) else Rocket(spec, waiting)
 
@@ -53,7 +54,8 @@ def simulate(
     with tempfile.NamedTemporaryFile(prefix="leaklab-") as memory:
         memory.write(image)
         memory.flush()
-        arguments = [str(latency - BUS_CYCLES), str(cycles), memory.name, *filter(None, [waveform])]
+        arguments = [str(latency - BUS_CYCLES), str(cycles), memory.name]
+        arguments += [str(waveform)] if waveform else []
         done = run_child(
             [simulator, *arguments], seconds=seconds, stdin=wire.command(RAM), poll=poll
         )

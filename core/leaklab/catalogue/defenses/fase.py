@@ -13,7 +13,7 @@ class FullFlush(Defense):
     flush_at: Annotated[Literal["switch", "trap"], Word] = "switch"
     """Once at each process switch, or at every kernel entry and exit."""
     pad: Annotated[Count, Field(ge=0, le=65_535)] = 0
-    """Cycles that each flush takes at the least. On Rocket, 18,000 cover a cache that is all dirty."""
+    """Cycles that each flush takes at the least. On Rocket, 18,000 cover the dirtiest cache."""
     design: ClassVar[str] = "full-flush"
 
     def rocket_setup(self) -> RocketSetup:
@@ -31,7 +31,7 @@ class FaseClsf(FullFlush):
     design = "fase"
     name: str = "fase-clsf"
     scope: Annotated[Literal["encryption", "key-schedule", "nothing"], Word] = "encryption"
-    """What the victim marks as critical: all its work, only the setting of its secret, or nothing."""
+    """What the victim marks as critical: all its work, the setting of its secret, or nothing."""
 
     def victim_arguments(self) -> Arguments:
         return {"critical": ("nothing", "key-schedule", "encryption").index(self.scope)}

@@ -17,7 +17,7 @@ class Gf2mSquare(Victim):
         steps = np.diff(nibbles.astype(np.int8), axis=1)
         even = np.where(steps[:, 1:] == steps[:, :-1], steps[:, 1:], 0)
         labels = {
-            f"a nibble {goes} evenly over three words": found.any(axis=(1, 2)).astype(np.uint8)
+            f"a nibble {goes} evenly over three words": np.asarray(found.any(axis=(1, 2)), np.uint8)
             for goes, found in (("rises", even > 0), ("falls", even < 0))
         }
         return Trial(secrets, seed.rows(samples, 0), labels)

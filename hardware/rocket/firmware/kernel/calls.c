@@ -34,8 +34,8 @@ static long make_pipe(uint64_t address) {
   if ((uintptr_t)spare % PAGE == 0) spare = new_page();
   const struct descriptor end = {PIPE, 0, spare++};
   int numbers[2];
-  for (int i = 0; i < 2; i++)
-    if ((numbers[i] = install(end)) < 0) return TOO_MANY_FILES;
+  for (int i = 0; i < 2; i++) numbers[i] = install(end);
+  if (numbers[1] < 0) return TOO_MANY_FILES;
   return copy_user(address, numbers, sizeof numbers, WRITE) ? 0 : FAULT;
 }
 

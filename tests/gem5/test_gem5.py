@@ -1,0 +1,96 @@
+"""The `gem5` target. The files in `recorded` are excerpts of what gem5 24.0 wrote in real runs."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from helpers import guest, leaklab, run, write_spec
+from leaklab.errors import RunFailed
+from leaklab_workers.child import Finished
+from leaklab_workers.targets.gem5 import END, failure, read_counters
+
+RECORDED = Path(__file__).with_name("recorded")
+STATS = (RECORDED / "stats.txt").read_text()
+CHACHA = {"name": "bearssl", "size": 256, "rounds": 1, "any_length": False}
+needs_gem5 = pytest.mark.skipif("LEAKLAB_GEM5" not in os.environ, reason="LEAKLAB_GEM5 is not set")
+
+
+def defended(**spec):
+    try:
+        return run(**spec, target="gem5", defenses=["cassandra"])
+    except RunFailed as error:
+        if "lacks the Branch Trace Unit" in str(error):
+            pytest.skip(str(error))
+        raise
+
+
+def test_the_first_dump_is_the_measured_region_and_nan_does_no_harm():
+    assert STATS.count(END) == 2 and " nan " in STATS
+    counters = read_counters(STATS)
+    assert (counters["cycles"], counters["instructions"]) == (1, 1)
+
+
+@pytest.mark.parametrize("size", [0, 300, -200])
+def test_a_file_that_is_cut_short_is_an_error(size):
+    with pytest.raises(RunFailed, match="cut short"):
+        read_counters(STATS[:size])
+
+
+def test_a_failure_shows_gem5s_own_fatal_line():
+    error = failure(Finished(1, b"", (RECORDED / "unknown-call.txt").read_text()))
+    assert "fatal: Syscall 167 out of range" in str(error) or "prctl" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        (
+            "echo 'a.cc:1: panic: it broke' >&2; kill -ABRT $$",
+            "by SIGABRT: a.cc:1: panic: it broke",
+        ),
+        ("echo 'warn: stuck' >&2; sleep 600", "time limit of 2 s; it last said: warn: stuck"),
+    ],
+)
+def test_a_crash_and_a_time_out_are_failed_runs(script, message, tmp_path, monkeypatch):
+    (stand_in := tmp_path / "gem5").write_text(f"#!/bin/sh\n{script}\n")
+    stand_in.chmod(0o755)
+    monkeypatch.setenv("LEAKLAB_GEM5", str(stand_in))
+    with pytest.raises(RunFailed, match=message):
+        run(workload="embedded", target="gem5", time_limit=2)
+
+
+@pytest.mark.parametrize(
+    ("spec", "reason"),
+    [
+        ({"workload": "embedded"}, "set LEAKLAB_GEM5"),
+        ({"workload": "embedded", "defenses": ["spt"]}, "gem5 has no spt"),
+        ({"attack": "flush-reload", "victim": "one-line"}, "needs two processes"),
+    ],
+)
+def test_what_it_cannot_run_is_refused(spec, reason, monkeypatch):
+    monkeypatch.delenv("LEAKLAB_GEM5", raising=False)
+    with pytest.raises(RunFailed, match=reason):
+        run(**spec, target="gem5")
+
+
+@needs_gem5
+def test_it_counts_the_instructions_that_the_model_does_and_replays_every_trace():
+    theirs = defended(workload=CHACHA)
+    ours = run(workload=CHACHA, machine="golden-cove")
+    instructions = ours.measured.counters["instructions"]
+    assert theirs.control.counters["instructions"] == pytest.approx(instructions, rel=0.02)
+    assert theirs.measured.counters["btu_hits"] > 0 == theirs.measured.counters["btu_wrong"]
+
+
+@needs_gem5
+def test_spectre_leaks_and_the_unit_stops_it():
+    result = defended(attack="spectre-btb", victim="ct-decrypt", samples=250)
+    assert result.control.leakage.leaks and result.verdict == "no-leak-detected"
+
+
+@needs_gem5
+def test_an_unknown_system_call_is_a_failed_run(tmp_path):
+    spec = {"workload": {"program": str(guest("tests/gem5/unknown_call.c"))}, "target": "gem5"}
+    done = leaklab("run", write_spec(tmp_path, spec))
+    assert done.returncode == 3 and "fatal:" in done.stderr and "prctl" in done.stderr

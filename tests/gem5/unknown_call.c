@@ -1,0 +1,3 @@
+#include <sys/prctl.h>
+
+int main(void) { return prctl(PR_GET_DUMPABLE); }
