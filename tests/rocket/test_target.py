@@ -35,13 +35,15 @@ def test_the_twin_that_never_clears_the_bit_is_caught(monkeypatch):
 
 @pytest.mark.parametrize("target", ["model", pytest.param("rocket", marks=slow)])
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_each_embedded_program_passes_its_own_check_and_llsf_costs_it_less(kernel, target):
+def test_each_embedded_program_passes_its_own_check_and_pays_for_flushes_at_traps(kernel, target):
+    """LLSF saves nothing here: the flush at the kernel's exit finds the program's lines unused."""
     workload = {"name": "embedded", "kernel": kernel, "rounds": 2}
     full, llsf = (
         run(workload=workload, target=target, defenses=[{"name": name, "flush_at": "trap"}])
         for name in ("full-flush", "fase-llsf")
     )
-    assert 0 < llsf.overhead.percent < full.overhead.percent + 1
+    assert llsf.overhead.percent > 0 and full.overhead.percent > 0
+    assert llsf.overhead.percent == pytest.approx(full.overhead.percent, rel=0.25)
 
 
 @slow
@@ -93,6 +95,8 @@ def test_what_the_rtl_cannot_run_is_refused_before_any_build(change, reason):
 @linux_source
 def test_the_patch_for_linux_applies(tmp_path):
     linux.unpack(LINUX_PATCH, tmp_path, whole=False)
+    changed = [line for line in LINUX_PATCH.read_text().splitlines() if line.startswith("+++ ")]
+    assert all(line.startswith("+++ b/arch/riscv/") for line in changed)
     assert "__switch_to_fase" in (tmp_path / "arch/riscv/include/asm/switch_to.h").read_text()
 
 
