@@ -13,7 +13,7 @@ FULL_PACKAGES := yosys apache2-bin siege qemu-system-x86 qemu-system-arm gcc-aar
 
 sources = $(shell find $(1) -type f \( $(foreach e,$(2),-name '*.$(e)' -o) -false \))
 NATIVE := hardware experiments defenses benchmarks tests
-BUILT_IN := pyproject.toml CMakeLists.txt $(shell find hardware experiments defenses)
+BUILT_IN := pyproject.toml CMakeLists.txt $(shell find hardware experiments defenses infra)
 
 .PHONY: demo install test test-full lint bench docs format run-packages test-packages unit-build rocket-tools
 
@@ -56,8 +56,8 @@ bench: install rocket-tools
 
 # The model's unit tests, and a model that has the defences' broken twins too.
 unit-build: .venv/test-tools
-	@cmake -S . -B build/tests -G Ninja -DCMAKE_BUILD_TYPE=Release -DLEAKLAB_TESTS=ON >/dev/null
-	cmake --build build/tests
+	@cmake -S . -B build/wheel -DLEAKLAB_TESTS=ON >/dev/null
+	cmake --build build/wheel --target model-tests leaklab-model-with-twins
 
 run-packages:
 	@scripts/install-packages $(RUN_PACKAGES)

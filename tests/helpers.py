@@ -72,7 +72,7 @@ def qemu(program, *arguments, flags=(), **options):
 
 
 def built_for_tests(name):
-    path = ROOT / "build" / "tests" / "tests" / "model" / name
+    path = ROOT / "build" / "wheel" / "tests" / "model" / name
     assert path.exists(), "run `make unit-build` first"
     return path
 

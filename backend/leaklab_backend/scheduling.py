@@ -1,109 +1,127 @@
-"""Queues runs and wakes workers.
+"""Queues runs, and sweeps up after workers that have gone."""
 
-A wake-up names no run: a worker that gets one claims from PostgreSQL until nothing is left. So a
-message that is delivered twice, or never, costs at most the time until the next sweep.
-"""
-
+import itertools
 import logging
 import threading
 from collections import Counter
-from typing import Any
+from collections.abc import Sequence
 
-from celery import Celery
-from kombu.exceptions import OperationalError as BrokerError
 from sqlalchemy import func, select
 from sqlalchemy.exc import SQLAlchemyError
 
+from leaklab.bundle import archive
 from leaklab.errors import BadInput
+from leaklab.lab import Provisioning, Queueing
+from leaklab.record import Record
 from leaklab.spec import Study, resolve_spec
 from leaklab_backend.settings import Settings
-from leaklab_backend.store import leases, runs
+from leaklab_backend.store import hosts, leases, runs, shared_jobs
 from leaklab_backend.store.database import connect
-from leaklab_backend.store.tables import Run
-from leaklab_backend.store.uploads import uploaded_files
+from leaklab_backend.store.errors import Forbidden, NotFound
+from leaklab_backend.store.labels import outcome_label
+from leaklab_backend.store.tables import PROVISION, Run, Token
+from leaklab_backend.store.tokens import require_role
+from leaklab_backend.store.uploads import store_upload, uploaded_files
+from leaklab_backend.waking import Waker
 
-WAKE_TASK = "leaklab.wake"
 SWEEP_SECONDS = 2
-MOST_WAKE_UPS = 32
+SWEEPS_FOR_EACH_TRIM = 30
 
 log = logging.getLogger(__name__)
-
-
-def make_celery(settings: Settings) -> Celery:
-    celery = Celery("leaklab", broker=settings.redis_url, set_as_current=False)
-    celery.conf.update(
-        task_ignore_result=True,
-        task_publish_retry=False,
-        # Together these keep a busy worker from holding a wake-up that an idle one could use.
-        task_acks_late=True,
-        worker_prefetch_multiplier=1,
-        broker_connection_retry_on_startup=True,
-        broker_connection_max_retries=None,
-        broker_transport_options={"socket_connect_timeout": 2},
-        worker_enable_remote_control=False,
-    )
-    return celery
-
-
-def queue_for(target: str) -> str:
-    return f"leaklab.{target}"
 
 
 class Scheduler:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.database = connect(settings.database_url)
-        self._celery = make_celery(settings)
+        self.waker = Waker(settings)
 
-    def submit(self, study: Study, idempotency_key: str | None = None) -> list[Run]:
+    def submit(
+        self,
+        study: Study,
+        by: Token,
+        how: Queueing,
+        idempotency_key: str | None = None,
+        fresh: bool = False,
+    ) -> list[Run]:
+        require_role(by, "runner")
         for spec in study.specs:
-            if spec.runs_foreign_code:
-                raise BadInput(f"the queue runs uploads on simulators only, not on {spec.target}")
+            if spec.runs_foreign_code and not (by.own_programs or by.role == "admin"):
+                raise Forbidden(
+                    f"{spec.target} does not confine a program, so running your own there needs a "
+                    "token that an admin has made with --own-programs"
+                )
+        specs = [spec.as_json() for spec in study.specs]
         with self.database.begin() as session:
-            added = runs.add_study(session, study, idempotency_key)
-        self._wake(Counter(run.target for run in added if run.state == "queued"))
+            try:
+                for name in {spec.host for spec in study.specs if spec.host}:
+                    hosts.get_host(session, name)
+            except NotFound as error:
+                raise BadInput(
+                    f"{error}; a spec names a registered host, not an address"
+                ) from error
+            added = runs.add_study(
+                session, study.name, specs, by.name, how, idempotency_key, fresh=fresh
+            )
+        return self._announced(added)
+
+    def rerun(self, run_id: str, by: Token) -> list[Run]:
+        """A new run of the same spec, simulated afresh; the old one and its result stay."""
+        with self.database() as session:
+            run = runs.get_run(session, run_id)
+        if run.target == PROVISION:
+            return self.provision(run.spec["host"], Provisioning(**run.spec["request"]), by)
+        files = uploaded_files(self.database)
+        spec = resolve_spec(run.spec, files)
+        how = Queueing(tag=run.tags, revision=run.revision)
+        return self.submit(Study(spec.name, [spec], files), by, how, fresh=True)
+
+    def provision(self, host: str, request: Provisioning, by: Token) -> list[Run]:
+        require_role(by, "admin")
+        name = f"provision {host}: {', '.join(request.roles) or 'inspect'}"
+        spec = {"name": name, "target": PROVISION, "host": host, "request": request.model_dump()}
+        with self.database.begin() as session:
+            hosts.get_host(session, host)
+            added = runs.add_study(session, name, [spec], by.name, Queueing(priority=1))
+        return self._announced(added)
+
+    def adopt(self, records: Sequence[Record], by: Token) -> list[Run]:
+        """Stores a bundle's runs as done, and tagged `imported`."""
+        require_role(by, "runner")
+        specs, how = [record.result.spec for record in records], Queueing(tag=["imported"])
+        with self.database.begin() as session:
+            for data in records[0].files.values():
+                store_upload(session, data)
+            done = {"state": "done", "progress": 1, "finished": func.now()}
+            added = runs.add_study(
+                session, records[0].result.name, specs, by.name, how, None, **done
+            )
+            for run, record in zip(added, records, strict=True):
+                run.result = record.result.model_dump(mode="json")
+                run.labels = [*run.labels, outcome_label(record.result)]
+                leases.add_artifacts(session, run.id, record, archive([record.alone()]))
         return added
 
-    def rerun(self, run_id: str) -> list[Run]:
-        """A new run of the same spec; the old one and its result stay."""
-        with self.database() as session:
-            stored = runs.get_run(session, run_id).spec
-        files = uploaded_files(self.database)
-        spec = resolve_spec(stored, files)
-        return self.submit(Study(spec.name, [spec], files))
-
     def sweep_until(self, stopped: threading.Event) -> None:
-        while not stopped.wait(SWEEP_SECONDS):
+        for sweep in itertools.count(1):
+            if stopped.wait(SWEEP_SECONDS):
+                return
             try:
                 with self.database.begin() as session:
                     leases.requeue_expired(session, self.settings.most_attempts)
-                    waiting = select(Run.target, func.count()).where(Run.state == "queued")
-                    counts = Counter(dict(session.execute(waiting.group_by(Run.target)).all()))
+                    queued = select(Run.needs, func.count()).where(Run.state == "queued")
+                    wanted: Counter[str] = Counter()
+                    for needs, count in session.execute(queued.group_by(Run.needs)):
+                        wanted[needs[-1]] += count
+                self.waker.wake(wanted)
+                if sweep % SWEEPS_FOR_EACH_TRIM == 0:
+                    with self.database.begin() as session:
+                        shared_jobs.trim(session, self.settings.shared_megabytes * 1e6)
             except SQLAlchemyError as error:
                 log.warning("cannot sweep: %s", type(error).__name__)
-            else:
-                self._wake(counts)
 
-    def broker_answers(self) -> bool:
-        try:
-            with self._celery.connection_for_write() as broker:
-                broker.ensure_connection(max_retries=0)
-        except BrokerError:
-            return False
-        return True
-
-    def _wake(self, queued: Counter[str]) -> None:
-        """Tops each target's queue up to one wake-up for each waiting run."""
-        if not queued:
-            return
-        try:
-            with self._celery.connection_for_write() as broker:
-                broker.ensure_connection(max_retries=0)
-                channel: Any = broker.default_channel
-                for target, count in queued.items():
-                    queue = queue_for(target)
-                    pending = channel.queue_declare(queue).message_count
-                    for _ in range(min(count, MOST_WAKE_UPS) - pending):
-                        self._celery.send_task(WAKE_TASK, queue=queue, connection=broker)
-        except Exception as error:  # The runs are stored, so no fault of the broker may fail them.
-            log.warning("cannot wake the workers: %s", type(error).__name__)
+    def _announced(self, added: list[Run]) -> list[Run]:
+        # By the last of what it needs, which the fewest workers offer.
+        self.waker.wake(Counter(run.needs[-1] for run in added if run.state == "queued"))
+        log.info("queued", extra={"study": added[0].study_id, "runs": len(added)})
+        return added

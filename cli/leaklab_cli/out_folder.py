@@ -2,20 +2,23 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from leaklab.bundle import MANIFEST, Manifest, write_bundle
 from leaklab.errors import BadInput
+from leaklab.published import Reproduced
 from leaklab.record import Record
 from leaklab.result import Result, Views
 
 REPORT = "report.html"
 
 
-def write_out(folder: Path, title: str, records: Iterable[Record]) -> None:
+def write_out(
+    folder: Path, title: str, records: Iterable[Record], figures: Sequence[Reproduced] = ()
+) -> None:
     """Checks the folder before it takes the first record, which may be what starts a run."""
-    earlier = _earlier_members(folder)
+    earlier = check_folder(folder)
     shown: list[tuple[Result, Views]] = []
 
     def noted() -> Iterator[Record]:
@@ -36,11 +39,11 @@ def write_out(folder: Path, title: str, records: Iterable[Record]) -> None:
             staged[member].write_bytes(data)
 
         write_bundle(noted(), stage)
-        if not shown:
+        if not (shown or figures):
             return
         from leaklab_dashboard.report import render_report
 
-        stage(REPORT, render_report(title, shown).encode())
+        stage(REPORT, render_report(title, shown, figures).encode())
         for member, path in staged.items():
             (folder / member).parent.mkdir(parents=True, exist_ok=True)
             path.replace(folder / member)
@@ -50,7 +53,8 @@ def write_out(folder: Path, title: str, records: Iterable[Record]) -> None:
             (folder / member).parent.rmdir()
 
 
-def _earlier_members(folder: Path) -> set[str]:
+def check_folder(folder: Path) -> set[str]:
+    """The members of the bundle that it holds. It raises if anything else would be replaced."""
     try:
         listed = Manifest.model_validate_json((folder / MANIFEST).read_bytes()).sha256
     except (OSError, ValueError):

@@ -1,20 +1,19 @@
-"""Results on standard output, progress on standard error, and the exit status."""
+"""Results on standard output, and the exit status."""
 
-import contextlib
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
 from rich.text import Text
 
 from leaklab import wording
 from leaklab.errors import LeaklabError, RunFailed
 from leaklab.result import Result
+from leaklab.suite import suites
 
 STYLES = {"leak": "bold red", "no-leak-detected": "bold blue", "inconclusive": "bold yellow"}
 PIPED_WIDTH = 200
@@ -31,58 +30,59 @@ def new_table(*headers: str) -> Table:
     return Table(*columns, box=None, pad_edge=False, header_style="dim")
 
 
-@contextlib.contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[str, float], None]]:
-    """A bar on a terminal; elsewhere, a line for each stage."""
-    if not sys.stderr.isatty():
-        stages: dict[str, object] = {}
-
-        def log_stage(stage: str, _done: float) -> None:
-            if stages.setdefault(stage, mine := object()) is mine:
-                print(f"{title}: {stage}", file=sys.stderr)
-
-        yield log_stage
-        return
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
-        task = bars.add_task(title, total=1.001)  # At the total itself, the clock would stop.
-        yield lambda stage, done: bars.update(task, description=f"{title}: {stage}", completed=done)
-
-
 def print_table(results: Sequence[Result]) -> None:
     out = console()
-    table = new_table("experiment", "verdict", "leakage", "key bits", "overhead", "evidence")
+    table = new_table(*wording.SUMMARY)
     for column in table.columns[1:]:
         column.no_wrap = True
-    for result in results:
-        table.add_row(
-            result.name,
-            Text(result.verdict or "benchmark", STYLES.get(result.verdict or "", "")),
-            wording.leakage(result.measured),
-            wording.key_bits(result.measured),
-            wording.overhead(result),
-            result.evidence,
-        )
+    for name, verdict, *figures in map(wording.summary, results):
+        table.add_row(name, Text(verdict, STYLES.get(verdict, "")), *figures)
     out.print(table)
     out.print()
     for result in results:
         out.print(f"{result.name}: {result.reason}", soft_wrap=True)
         if "window" in (result.spec.get("attack") or {}):
             out.print(f"  On {wording.place(result)}.", soft_wrap=True)
-        for prediction in result.predictions:
-            out.print(f"  {wording.prediction(prediction)}", soft_wrap=True)
+        notes = [*map(wording.prediction, result.predictions), *map(wording.site, result.sites)]
+        for note in filter(None, [*notes, wording.benchmark_rates(result)]):
+            out.print(f"  {note}", soft_wrap=True)
+    for suite in suites(results):
+        out.print(wording.suite(suite), soft_wrap=True)
+
+
+def print_rows(kind: str, rows: Sequence[dict[str, Any]], as_json: bool) -> None:
+    def cell(value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return " ".join(value) if isinstance(value, list) else "-" if value is None else str(value)
+
+    if as_json:
+        print(json.dumps({kind: rows}, indent=2))
+    elif not rows:
+        print(f"There are no {kind}.")
+    else:
+        table = new_table(*(name.replace("_", " ") for name in rows[0]))
+        for row in rows:
+            table.add_row(*map(cell, row.values()))
+        console().print(table)
 
 
 def report(
-    results: Sequence[Result], errors: Sequence[LeaklabError], as_json: bool, **extra: Any
+    results: Sequence[Result],
+    errors: Sequence[LeaklabError],
+    as_json: bool,
+    show: Callable[[Sequence[Result]], None] = print_table,
+    **extra: Any,
 ) -> int:
     """Prints the results and what went wrong, and returns the exit status."""
     if as_json:
         listed = {"results": [result.model_dump(mode="json") for result in results]}
         failed = {"errors": list(map(str, errors))} if errors else {}
+        if found := suites(results):
+            listed["suites"] = [suite.model_dump() for suite in found]
         print(json.dumps(listed | failed | extra, indent=2))
     elif results:
-        print_table(results)
+        show(results)
     failures = [
         f"{result.name}: {failure}"
         for result in results

@@ -1,25 +1,15 @@
-"""Sends a study to a platform and waits for it."""
+"""Waits for runs on a platform."""
 
 import functools
+import time
 from collections.abc import Callable
 
-from leaklab.client import Client
-from leaklab.errors import LeaklabError
+from leaklab.client import POLL_SECONDS, Client
+from leaklab.errors import LeaklabError, RunFailed
 from leaklab.result import Result
-from leaklab.spec import Study
-from leaklab_cli.output import progress_bar
+from leaklab_cli.progress import progress_bar
 
 Run = dict[str, str]
-
-
-def send(client: Client, study: Study) -> tuple[str, list[Run]]:
-    """The study's id, and each run's id and name."""
-    for data in study.files.held.values():
-        client.upload(data)
-    accepted = client.submit(
-        {"name": study.name, "experiments": [spec.brief() for spec in study.specs]}
-    )
-    return accepted["id"], accepted["runs"]
 
 
 def collect(
@@ -37,3 +27,21 @@ def collect(
             except LeaklabError as error:
                 errors.append(error)
     return results, errors
+
+
+def follow(client: Client, run_id: str) -> None:
+    """Prints a run's log as it grows, and raises unless the run ends well."""
+    last, waiting = 0, None
+    while True:
+        run = client.run(run_id)
+        if run["waiting"] not in (None, waiting):
+            print(waiting := run["waiting"], flush=True)
+        while lines := client.log(run_id, last):
+            for line in lines:
+                print(f"{line.time.astimezone():%X} {line.text}", flush=True)
+            last = lines[-1].number
+        if run["state"] == "done":
+            return
+        if run["state"] in ("failed", "cancelled"):
+            raise RunFailed(f"{run['name']}: {run['state']}")
+        time.sleep(POLL_SECONDS)

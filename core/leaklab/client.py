@@ -3,17 +3,24 @@
 import os
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
+from urllib.parse import quote
 
 import httpx
+from pydantic import TypeAdapter
 
 from leaklab.errors import BadInput, RunFailed
-from leaklab.result import Result
+from leaklab.lab import LogLine, Page, Queueing, RunStatus
+from leaklab.result import Result, Views
+from leaklab.spec import Study
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 POLL_SECONDS = 0.2
 PATIENCE_SECONDS = 60  # With a server that has answered before, and may be restarting.
+MEDIA_TYPES = ("application/json", "application/zip")
+
+RunId = str | uuid.UUID
 
 
 class Client:
@@ -40,27 +47,64 @@ class Client:
     def upload(self, data: bytes) -> str:
         return str(self._request("POST", "programs", content=data).json()["hash"])
 
-    def submit(self, study: dict[str, Any]) -> dict[str, Any]:
+    def submit(self, study: dict[str, Any], how: Queueing | None = None) -> dict[str, Any]:
         """Queues a spec or study, once, even if the request must be repeated."""
         once = {"Idempotency-Key": str(uuid.uuid4())}
-        return dict(self._request("POST", "studies", json=study, headers=once).json())
+        options = how.model_dump(exclude_defaults=True) if how else {}
+        return dict(self.call("POST", "studies", json=study, headers=once, params=options))
 
-    def run(self, run_id: str) -> dict[str, Any]:
-        return dict(self._request("GET", f"runs/{run_id}").json())
+    def send(self, study: Study, how: Queueing | None = None) -> dict[str, Any]:
+        """Uploads its files, and queues it."""
+        for data in study.files.held.values():
+            self.upload(data)
+        return self.submit(
+            {"name": study.name, "experiments": [s.brief() for s in study.specs]}, how
+        )
 
-    def bundle(self, run_id: str) -> bytes:
-        return self._request("GET", f"runs/{run_id}/bundle").content
+    def run(self, run_id: RunId) -> dict[str, Any]:
+        return dict(self.call("GET", "runs", run_id))
+
+    def runs(self, **filters: str) -> Iterator[RunStatus]:
+        """Newest first. The filters are those of `GET /api/v1/runs`, such as `tag="nightly"`."""
+        query = filters | {"limit": "200"}
+        while True:
+            page = Page.model_validate(self.call("GET", "runs", params=query))
+            yield from page.items
+            if not page.next:
+                return
+            query["cursor"] = page.next
+
+    def log(self, run_id: RunId, after: int = 0) -> list[LogLine]:
+        lines = self.call("GET", "runs", run_id, "log", params={"after": after})
+        return list(map(LogLine.model_validate, lines))
+
+    def views(self, run_id: RunId) -> Views:
+        return TypeAdapter(Views).validate_python(self.call("GET", "runs", run_id, "views"))
+
+    def cancel(self, run_id: RunId) -> RunStatus:
+        return RunStatus.model_validate(self.call("POST", "runs", run_id, "cancel"))
+
+    def bundle(self, run_id: RunId) -> bytes:
+        return self._request("GET", _path("runs", run_id, "bundle")).content
+
+    def import_bundle(self, archive: bytes) -> dict[str, Any]:
+        return dict(self.call("POST", "bundles", content=archive))
+
+    def call(self, method: str, *steps: RunId, **details: Any) -> Any:
+        """Any route under /api/v1, by the steps of its path. `details` are as httpx takes them."""
+        response = self._request(method, _path(*steps), **details)
+        return response.json() if response.content else None
 
     def wait(
-        self, run_id: str, progress: Callable[[str, float], None] = lambda stage, done: None
+        self, run_id: RunId, progress: Callable[[str, float], None] = lambda stage, done: None
     ) -> Result:
         while (run := self.run(run_id))["state"] in ("queued", "running"):
-            progress(run["stage"] if run["state"] == "running" else "queued", run["progress"])
+            progress(run["waiting"] or run["stage"], run["progress"])
             time.sleep(POLL_SECONDS)
-        if run["state"] == "done":
+        if run["state"] == "done" and run["result"]:
             return Result.model_validate(run["result"])
         kind = BadInput if run["exit_status"] == BadInput.exit_status else RunFailed
-        raise kind(f"{run['name']}: {run['error'] if run['state'] == 'failed' else 'cancelled'}")
+        raise kind(f"{run['name']}: {run['error'] if run['state'] == 'failed' else run['state']}")
 
     def _request(self, method: str, path: str, **details: Any) -> httpx.Response:
         deadline = time.monotonic() + PATIENCE_SECONDS * self._has_answered
@@ -78,9 +122,13 @@ class Client:
         self._has_answered = True
         if not response.is_success:
             raise (BadInput if response.is_client_error else RunFailed)(_detail(response))
-        if response.headers.get("content-type") not in ("application/json", "application/zip"):
+        if response.content and response.headers.get("content-type") not in MEDIA_TYPES:
             raise RunFailed(f"the server at {self.url} is not leaklab")
         return response
+
+
+def _path(*steps: RunId) -> str:
+    return "/".join(quote(str(step), safe="").replace(".", "%2E") for step in steps)
 
 
 def _detail(response: httpx.Response) -> str:

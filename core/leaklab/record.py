@@ -3,7 +3,7 @@
 import hashlib
 import platform
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,6 +20,13 @@ class Record:
     views: Views = field(default_factory=dict)
     arrays: dict[str, Array] = field(default_factory=dict)  # Raw, as "<arm>.<what>".
     files: dict[str, bytes] = field(default_factory=dict)  # Programs and inputs, by reference.
+
+    def alone(self) -> "Record":
+        """Without the files that only the other runs of its bundle name."""
+        named = self.result.model_dump_json(include={"spec", "provenance"})
+        return replace(
+            self, files={name: data for name, data in self.files.items() if name in named}
+        )
 
 
 def digest_of(arrays: Mapping[str, Array]) -> str:

@@ -77,6 +77,15 @@ class Prediction(BaseModel):
     measured: float | None
 
 
+class Site(BaseModel):
+    """A place in the victim that behaved differently under two secrets, on the model."""
+
+    kind: Literal["address", "branch"]
+    pc: int
+    file: str | None  # None without debug information.
+    line: int | None
+
+
 class Result(BaseModel):
     format: int = FORMAT
     spec: dict[str, Any]
@@ -90,12 +99,17 @@ class Result(BaseModel):
     refused: str | None = None  # Why the target ran only the control.
     expect: Expectation | None = None
     predictions: list[Prediction] = []
+    sites: list[Site] = []
     digest: str
     provenance: dict[str, Any]
 
     @property
     def name(self) -> str:
         return str(self.spec["name"])
+
+    @property
+    def defenses(self) -> str:
+        return " + ".join(defense["name"] for defense in self.spec.get("defenses", []))
 
     @property
     def arms(self) -> dict[str, Arm]:
@@ -113,6 +127,14 @@ class Survey(BaseModel):
     active: list[list[int]]  # By set and time slot.
 
 
+class Overview(BaseModel):
+    """The activity in all samples, by stretch of samples and by feature."""
+
+    samples_in_row: int
+    mean: list[list[float]]
+    peak: list[list[int]]
+
+
 class View(BaseModel):
     """One arm's observations, reduced to what the figures draw."""
 
@@ -127,6 +149,7 @@ class View(BaseModel):
     right_guess: int | None = None
     histogram: dict[str, int] | None = None  # Of one feature: value -> samples.
     survey: Survey | None = None  # Of the first key.
+    overview: Overview | None = None  # Where `trace` does not hold every sample.
 
 
 Views = dict[str, View]

@@ -4,7 +4,9 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from leaklab.errors import BadInput
 
 NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?"
 UNITS = {"": 0, "k": 10, "m": 20, "g": 30}
@@ -70,3 +72,12 @@ Size = Annotated[int, BeforeValidator(_size)]
 Real = Annotated[float, BeforeValidator(_real)]
 Text = Annotated[str, AfterValidator(_text)]
 Word = BeforeValidator(word)
+# Of a host, a token or a worker. It is safe in a path, a URL and a command.
+NAME = r"^[A-Za-z0-9][A-Za-z0-9_.:@-]{0,99}$"
+Name = Annotated[str, Field(pattern=NAME)]
+
+
+def checked_name(name: str) -> str:
+    if not re.fullmatch(NAME, name):
+        raise BadInput(f'"{name}" should be up to 100 letters, digits and any of _.:@-')
+    return name

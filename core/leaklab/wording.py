@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from leaklab.result import Arm, Leakage, Prediction, Result
+from leaklab.result import Arm, Leakage, Prediction, Result, Site
+from leaklab.suite import Suite, ipc, mpki
 
 NOTHING = "-"
 
@@ -23,6 +24,39 @@ def key_bits(arm: Arm) -> str:
 def overhead(result: Result) -> str:
     cost = result.overhead
     return f"{cost.percent:z.1f}% ± {cost.high - cost.percent:.1f}" if cost else NOTHING
+
+
+SUMMARY = ("experiment", "verdict", "leakage", "key bits", "overhead", "evidence")
+
+
+def summary(result: Result) -> list[str]:
+    figures = (leakage(result.measured), key_bits(result.measured), overhead(result))
+    return [result.name, result.verdict or "benchmark", *figures, result.evidence]
+
+
+def rates(instructions_in_cycle: float | None, misses: dict[str, float]) -> str:
+    if instructions_in_cycle is None:
+        return ""
+    caches = ", ".join(f"{cache.upper()} {rate:.2f}" for cache, rate in misses.items())
+    each = f"; misses per thousand instructions: {caches}" if caches else ""
+    return f"IPC {instructions_in_cycle:.2f}{each}."
+
+
+def benchmark_rates(result: Result) -> str:
+    return "" if result.verdict else rates(ipc(result.measured), mpki(result.measured))
+
+
+def suite(found: Suite) -> str:
+    percent = found.overhead_percent
+    cost = "" if percent is None else f"{percent:+z.1f}% against the controls. "
+    mean = f"Geometric mean of {found.benchmarks} benchmarks with {found.name}"
+    return f"{mean}: {cost}{rates(found.ipc, found.mpki)}".strip()
+
+
+def site(found: Site) -> str:
+    where = f"{found.file}:{found.line}" if found.file else f"pc {found.pc:#x}"
+    what = "this branch" if found.kind == "branch" else "the cache line of this access"
+    return f"{where}: {what} depends on the secret"
 
 
 def place(result: Result) -> str:
@@ -78,3 +112,17 @@ def details(result: Result) -> dict[str, list[str]]:
     for name in sorted({name for counts in counters for name in counts}):
         rows[name] = [f"{counts[name]:,}" if name in counts else NOTHING for counts in counters]
     return {label: cells for label, cells in rows.items() if set(cells) != {NOTHING}}
+
+
+def quantity(value: float | str | None, unit: str, kind: str = "about") -> str:
+    if value is None or isinstance(value, str):
+        return value or NOTHING
+    number = (
+        f"{value:,.0f}"
+        if 1000 <= value < 1e6
+        else f"{value:z.2f}"
+        if abs(value) < 1
+        else f"{value:.3g}"
+    )
+    before = {"about": "", "at most": "at most ", "order": "of the order of "}[kind]
+    return f"{before}{number}{unit if unit in ('', '%') else f' {unit}'}"

@@ -5,13 +5,15 @@ from fastapi import FastAPI, Request, Response
 from leaklab_backend.api.app import create_api
 from leaklab_backend.api.problems import EXPLAINED, explain, problem_response
 from leaklab_backend.settings import Settings
-from leaklab_dashboard.pages import page, router
+from leaklab_dashboard.pages import access, compare, new, overview, runs
+from leaklab_dashboard.pages.responses import page
 from leaklab_dashboard.sign_in import SignInNeeded
 
 
 def create_app(settings: Settings) -> FastAPI:
     app = create_api(settings)
-    app.include_router(router)
+    for module in (access, overview, runs, new, compare):
+        app.include_router(module.router, include_in_schema=False)
     app.add_exception_handler(SignInNeeded, _ask_for_token)
     for kind in EXPLAINED:
         app.add_exception_handler(kind, _explain)
@@ -19,7 +21,8 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 def _ask_for_token(request: Request, _error: Exception) -> Response:
-    destination = request.url.path if request.method == "GET" else "/"
+    asked = f"{request.url.path}?{request.url.query}".removesuffix("?")
+    destination = asked if request.method == "GET" else "/"
     return page("login.html", 401, error=None, destination=destination)
 
 

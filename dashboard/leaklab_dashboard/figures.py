@@ -1,133 +1,123 @@
-"""Plotly figures of one result. None holds a user's text, which Plotly would read as markup."""
+"""Plotly figures of one result."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from leaklab.result import Calibration, Key, Overhead, Result, Survey, Views
+from leaklab.result import Calibration, Key, Overhead, Result, Survey, View, Views
+from leaklab_dashboard.chart import NEUTRAL, PALETTE, Chart, make_chart, plain
 
-# From Okabe and Ito's palette, which stays distinct under the common colour blindnesses.
-COLOURS = {"control": "#D55E00", "measured": "#0072B2", "reference": "#009E73"}
-NEUTRAL = "#888888"
+COLOURS = dict(zip(("measured", "control", "reference"), PALETTE, strict=False))
 SURVEY_ROWS = 32
-GRID = "rgba(128, 128, 128, 0.2)"
-
-
-@dataclass(frozen=True)
-class Chart:
-    name: str
-    title: str
-    caption: str
-    figure: dict[str, Any]
-    wide: bool = False
+WIDE = ("trace", "channel", "overview", "survey")
 
 
 def arm_title(result: Result, arm: str) -> str:
     if arm == "measured":
-        return " + ".join(d["name"] for d in result.spec.get("defenses", [])) or "no defence"
+        return result.defenses or "no defence"
     return "control (no defence)" if arm == "control" else "reference victim"
 
 
-def charts(result: Result, views: Views) -> list[Chart]:
-    return list(_charts(result, views))
+def charts(result: Result, views: Views, only: Container[str] | None = None) -> list[Chart]:
+    return [
+        make_chart(name, title, caption, draw(), name in WIDE)
+        for name, title, caption, draw in _plans(result, views)
+        if only is None or name in only
+    ]
 
 
-def _charts(result: Result, views: Views) -> Iterator[Chart]:
-    titles = {arm: arm_title(result, arm) for arm in result.arms}
-    shown = {arm: views[arm] for arm in titles if arm in views}
+def _plans(result: Result, views: Views) -> Iterator[tuple[str, str, str, Callable[[], go.Figure]]]:
+    titles = {arm: plain(arm_title(result, arm)) for arm in result.arms}
+    shown = {arm: _quoted(views[arm]) for arm in titles if arm in views}
     keys = {arm: found.key for arm, found in result.arms.items() if found.key}
     if shown:
-        yield _chart(
+        yield (
             "trace",
             "What the attacker saw",
             "The first samples of the first key, on one colour scale.",
-            _trace(shown, titles),
-            wide=True,
+            partial(_trace, shown, titles),
         )
-        yield _chart(
+        yield (
             "channel",
             "What depends on the secret",
             "Each row is the mean of the samples with one value of the secret, less the mean of "
             "all. A pattern is a leak.",
-            _channel(shown, titles),
-            wide=True,
+            partial(_channel, shown, titles),
+        )
+    if shown and all(view.overview for view in shown.values()):
+        yield (
+            "overview",
+            "All samples",
+            "Activity over the whole run. The peak shows what happened in even one sample.",
+            partial(_overview, shown, titles),
         )
     if surveys := {arm: view.survey for arm, view in shown.items() if view.survey}:
-        yield _chart(
+        yield (
             "survey",
             "The scan",
             "When each set that could hold the victim's line was used; the sets around the one "
             "that the attacker chose.",
-            _survey(surveys, titles),
-            wide=True,
+            partial(_survey, surveys, titles),
         )
-        yield _chart(
+        yield (
             "patterns",
             "Patterns in each set",
             "Gaps that fit one operation or two, less those that do not.",
-            _patterns(surveys, titles),
+            partial(_patterns, surveys, titles),
         )
     if histograms := {arm: view.histogram for arm, view in shown.items() if view.histogram}:
-        yield _chart(
+        yield (
             "latency",
             "The line after the table",
             "The victim never reads it, so a quick load means that it was prefetched.",
-            _latency(histograms, titles, next(iter(shown.values())).unit),
+            partial(_latency, histograms, titles, next(iter(shown.values())).unit),
         )
     if keys:
-        yield _chart(
+        yield (
             "keys",
             "Key bits recovered",
             "For each key, beside the binomial of guessing.",
-            _key_histogram(keys, titles),
+            partial(_key_histogram, keys, titles),
         )
     if any(len(key.by_samples) > 1 for key in keys.values()):
-        yield _chart(
-            "samples", "Key bits against samples", "The mean over the keys.", _curve(keys, titles)
+        yield (
+            "samples",
+            "Key bits against samples",
+            "The mean over the keys.",
+            partial(_curve, keys, titles),
         )
     if any(view.guess_activity for view in shown.values()):
-        yield _chart(
+        yield (
             "guesses",
             "Guesses at the first key byte",
             "Mean activity on the line that each guess predicts; a ring marks the right one.",
-            _guesses(shown, titles),
+            partial(_guesses, shown, titles),
         )
     if calibration := result.measured.calibration:
-        yield _chart(
+        yield (
             "calibration",
             "Calibration",
             "The attacker's timings of known hits and misses, before and after its samples.",
-            _calibration(calibration, shown["measured"].clock if shown else "cycles"),
+            partial(_calibration, calibration, shown["measured"].clock if shown else "cycles"),
         )
     if result.overhead:
-        yield _chart(
+        yield (
             "cost",
             "Cost",
             "Each point is one pair of runs with no attacker; the bar is the mean, with its 95% "
             "interval.",
-            _cost(result.overhead, titles["measured"]),
+            partial(_cost, result.overhead, titles["measured"]),
         )
 
 
-def _chart(name: str, title: str, caption: str, figure: go.Figure, wide: bool = False) -> Chart:
-    figure.update_layout(
-        template="none",
-        height=340 if wide else 300,
-        margin={"l": 60, "r": 20, "t": 34, "b": 48},
-        paper_bgcolor="rgba(0,0,0,0)",
-        plot_bgcolor="rgba(0,0,0,0)",
-        font={"family": "system-ui, sans-serif", "size": 12},
-        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
-    )
-    figure.update_annotations(font_size=13)
-    for update in (figure.update_xaxes, figure.update_yaxes):
-        update(gridcolor=GRID, zeroline=False, showgrid=not wide, automargin=True)
-    return Chart(name, title, caption, json.loads(figure.to_json()), wide)
+def _quoted(view: View) -> View:
+    """An imported bundle may hold any text."""
+    names = ("feature", "unit", "clock", "label")
+    return view.model_copy(update={name: plain(getattr(view, name)) for name in names})
 
 
 def _heatmaps(
@@ -162,6 +152,24 @@ def _channel(views: Views, titles: dict[str, str]) -> go.Figure:
     figure = _heatmaps(views, titles, grids, {arm: view.label for arm, view in views.items()})
     figure.update_yaxes(type="category")
     return figure.update_coloraxes(colorscale="RdBu_r", cmin=-reach, cmax=reach)
+
+
+def _overview(views: Views, titles: dict[str, str]) -> go.Figure:
+    found = {arm: view.overview for arm, view in views.items() if view.overview}
+    grids = {
+        arm: {"z": each.mean, "y0": each.samples_in_row / 2, "dy": each.samples_in_row}
+        for arm, each in found.items()
+    }
+    active = {arm: view.model_copy(update={"unit": "activity"}) for arm, view in views.items()}
+    figure = _heatmaps(active, titles, grids, dict.fromkeys(views, "sample"))
+    buttons = [
+        {"label": k, "method": "restyle", "args": [{"z": [getattr(o, k) for o in found.values()]}]}
+        for k in ("mean", "peak")
+    ]
+    place = {"x": 0, "xanchor": "left", "y": 1.01, "yanchor": "bottom", "direction": "right"}
+    style = {"type": "buttons", "bgcolor": "#dde1e7", "font": {"color": "#1c2330", "size": 11}}
+    figure.update_layout(updatemenus=[{"buttons": buttons} | place | style])
+    return figure.update_coloraxes(colorscale="Viridis", cmin=0)
 
 
 def _series(values: dict[str, Any], scale: float = 1) -> dict[str, list[float]]:

@@ -1,18 +1,32 @@
 """Signing in to the dashboard with a token, which the browser then keeps in a cookie."""
 
 import hmac
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 from starlette.datastructures import FormData
 
+from leaklab.lab import Role
 from leaklab.spec.document import MOST_BYTES
 from leaklab_backend.api.dependencies import Bearer, Scheduling, body_of_at_most, form_in
-from leaklab_backend.store.tokens import is_valid
+from leaklab_backend.store.tables import Token
+from leaklab_backend.store.tokens import has_role, look_up
+
+FOREIGN = "this form did not come from the dashboard; reload the page"
 
 
 class SignInNeeded(Exception):
     pass
+
+
+@dataclass(frozen=True)
+class User:
+    token: Token
+    key: str  # Every form carries it, and no other site can know it.
+
+    def may(self, role: Role) -> bool:
+        return has_role(self.token, role)
 
 
 def cookie_name(request: Request) -> str:
@@ -20,30 +34,36 @@ def cookie_name(request: Request) -> str:
     return f"leaklab_{request.url.port or 0}"
 
 
-def _form_key(request: Request, scheduler: Scheduling, bearer: Bearer) -> str:
-    token = bearer.credentials if bearer else request.cookies.get(cookie_name(request), "")
+def signed_in(request: Request, scheduler: Scheduling, bearer: Bearer) -> User:
+    given = bearer.credentials if bearer else request.cookies.get(cookie_name(request), "")
     with scheduler.database() as session:
-        if not is_valid(session, token):
+        if not (token := look_up(session, given)):
             raise SignInNeeded
-    return hmac.new(token.encode(), b"forms", "sha256").hexdigest()
+    return User(token, hmac.new(given.encode(), b"forms", "sha256").hexdigest())
 
 
-# Asking for it requires a signed-in user. Every form carries it, and no other site can know it.
-FormKey = Annotated[str, Depends(_form_key)]
+SignedIn = Annotated[User, Depends(signed_in)]
 
 
 async def _form(
     request: Request, body: Annotated[bytes, Depends(body_of_at_most(MOST_BYTES))]
 ) -> FormData:
+    # The sign-in form has no key yet, so it goes by what the browser says of the form's origin.
+    origin = request.headers.get("origin", "").partition("://")[2]
+    site = request.headers.get("sec-fetch-site")
+    if site not in (None, "same-origin", "none"):
+        raise HTTPException(403, FOREIGN)
+    if not site and "origin" in request.headers and origin != request.headers.get("host"):
+        raise HTTPException(403, FOREIGN)
     return await form_in(request, body, most_files=0)
 
 
 AnyForm = Annotated[FormData, Depends(_form)]
 
 
-def _own_form(key: FormKey, form: AnyForm) -> FormData:
-    if not hmac.compare_digest(str(form.get("key", "")).encode(), key.encode()):
-        raise HTTPException(403, "this form did not come from the dashboard; reload the page")
+def _own_form(user: SignedIn, form: AnyForm) -> FormData:
+    if not hmac.compare_digest(str(form.get("key", "")).encode(), user.key.encode()):
+        raise HTTPException(403, FOREIGN)
     return form
 
 

@@ -6,13 +6,22 @@ from pathlib import Path
 import jinja2
 import yaml
 
-from leaklab import wording
+from leaklab import matrix, wording
 from leaklab_dashboard.figures import arm_title
 
 ASSETS = {
     "plotly.js": Path(str(resources.files("plotly") / "package_data" / "plotly.min.js")),
     **{path.name: path for path in Path(__file__).with_name("static").iterdir()},
 }
+
+
+def asset(name: str) -> str:
+    return ASSETS[name].read_text(encoding="utf-8")
+
+
+def as_yaml(data: object) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
+
 
 templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -21,5 +30,5 @@ templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals |= {"wording": wording, "arm_title": arm_title}
-templates.filters["yaml"] = lambda data: yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
+templates.globals |= {"wording": wording, "arm_title": arm_title, "asset": asset, "matrix": matrix}
+templates.filters["yaml"] = as_yaml

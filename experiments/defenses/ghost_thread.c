@@ -6,6 +6,7 @@
 enum priority { NORMAL, REAL_TIME };
 
 void leaklab_protect(const struct leaklab_victim *victim, char **argv) {
+  if (leaklab_option(argv, "ghost_threads", 0) == 0) return; /* As in a control. */
   const uint64_t offset = leaklab_option(argv, "ghost_offset", 0);
   uint64_t size = leaklab_option(argv, "ghost_size", 0);
   if (offset >= victim->table_bytes || size > victim->table_bytes - offset)
@@ -21,7 +22,7 @@ void leaklab_protect(const struct leaklab_victim *victim, char **argv) {
   /* The victim has the first core, and an attacker who does not share it has the second. */
   const uint64_t first_free = leaklab_option(argv, "shares_core", 1) ? 1 : 2;
 
-  for (uint64_t thread = 0; thread < leaklab_option(argv, "ghost_threads", 1); thread++) {
+  for (uint64_t thread = 0; thread < leaklab_option(argv, "ghost_threads", 0); thread++) {
     const int core = leaklab_allowed_core(first_free + thread);
     options.core = core >= 0 ? core : GT_ANY_CORE;
     options.realtime = priority == REAL_TIME;

@@ -31,8 +31,11 @@ static int leaklab_operate_once(const struct leaklab_victim *victim, int argc, c
   leaklab_parse_hex(argc > 1 ? argv[1] : "", secret, victim->secret_bytes);
   leaklab_parse_hex(argc > 2 ? argv[2] : "", input, victim->input_bytes);
   LEAKLAB_SECRET(secret, victim->secret_bytes);
+  const int marks = leaklab_has_critical();
+  if (marks) leaklab_critical(1);
   victim->set_secret(secret);
   victim->operate(input, output);
+  if (marks) leaklab_critical(0);
   LEAKLAB_PUBLIC(output, victim->output_bytes);
   for (size_t i = 0; i < victim->output_bytes; i++) printf("%02x", output[i]);
   printf("\n");

@@ -6,11 +6,13 @@ target_include_directories(model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                            ${PROJECT_SOURCE_DIR}/defenses/cassandra/include)
 target_compile_features(model PUBLIC cxx_std_20)
 target_compile_options(model PUBLIC -Wall -Wextra)
+target_link_libraries(model PUBLIC ${CMAKE_DL_LIBS})
 # Only the interpreter gains from -O3; the kernel builds much sooner without it.
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS os/*.cpp support/*.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(leaklab-model main.cpp)
 target_link_libraries(leaklab-model PRIVATE model)
-target_link_options(leaklab-model PRIVATE -static-libstdc++ -static-libgcc)
+# Users' own defences are loaded into it, and call it.
+set_target_properties(leaklab-model PROPERTIES ENABLE_EXPORTS ON)
 install(TARGETS leaklab-model DESTINATION leaklab_data/bin)

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <dlfcn.h>
 #include <fstream>
 #include <iomanip>
 #include <iostream>
@@ -28,7 +29,10 @@ std::string json_string(const std::string &text) {
 
 void run(std::istream &job, std::ostream &report) {
   const auto start = std::chrono::steady_clock::now();
-  const Outcome outcome = Kernel(Settings::parse(job)).run();
+  const Settings settings = Settings::parse(job);
+  for (const std::string &path : settings.texts("own_defenses"))
+    if (dlopen(path.c_str(), RTLD_NOW) == nullptr) throw RunFailed(dlerror());
+  const Outcome outcome = Kernel(settings).run();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   report << "{\"exit_status\": " << outcome.exit_status
          << ", \"program\": " << json_string(outcome.program)

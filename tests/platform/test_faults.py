@@ -12,6 +12,7 @@ from leaklab.record import Record
 from leaklab_backend.settings import DATABASE_URL, REDIS_URL
 from leaklab_backend.store import leases
 from leaklab_backend.store.database import connect
+from leaklab_backend.store.workers import Profile
 
 
 def simulating(lab, besides=()):
@@ -89,12 +90,13 @@ def test_only_the_holder_of_a_lease_commits_and_only_once(tmp_path):
     with Lab(tmp_path, workers=0) as lab:
         database, run_id = connect(lab.addresses[DATABASE_URL], pooled=False), lab.submit(QUICK)
         record = Record(run(**QUICK))
-        with database.begin() as one, database.begin() as other:
-            stale = leases.claim(one, "one", ["model"], seconds=-1)
-            assert leases.claim(other, "other", ["model"], seconds=600) is None
+        one, other = (Profile(name, name, ["model"]) for name in ("one", "other"))
+        with database.begin() as session:
+            stale = leases.claim(session, one, seconds=-1)
+            assert leases.claim(session, other, seconds=600) is None
         until(lambda: lab.run(run_id)["state"] == "queued")
         with database.begin() as session:
-            fresh = leases.claim(session, "other", ["model"], seconds=600)
+            fresh = leases.claim(session, other, seconds=600)
             assert not leases.renew(session, stale, 600, "", 0)
             assert not leases.commit(session, stale, record, b"stale")
             assert not leases.fail(session, stale, RunFailed("stale"), 3)

@@ -10,10 +10,12 @@ from leaklab.analysis import aes, exponent
 from leaklab.analysis.arrays import Array
 from leaklab.analysis.calibration import TRIALS, calibrate
 from leaklab.analysis.leakage import measure_leakage
-from leaklab.analysis.views import label_to_show, make_view
+from leaklab.analysis.views import label_to_show, make_overview, make_view
+from leaklab.catalogue.attacks import ProgramAttack
 from leaklab.catalogue.defenses import Defense
 from leaklab.catalogue.entry import Arguments, Sources
 from leaklab.catalogue.victims import ProgramVictim, Trial, Victim
+from leaklab.catalogue.victims.fixed_against_random import fixed_against_random
 from leaklab.catalogue.workloads.base import HONEST_CLIENT, HONEST_LODGER
 from leaklab.elf import victim_layout
 from leaklab.errors import RunFailed
@@ -54,10 +56,8 @@ class AttackArm:
         self._victim = victim
         self._defenses = defenses
         self._samples = spec.samples
-        linked = sum((defense.linked_into_victim for defense in defenses), Sources())
-        if bench.target.architecture != "riscv64":
-            linked = sum((defense.linked_on_hosts for defense in defenses), linked)
-        self._linked = linked
+        architecture = bench.target.architecture
+        self._linked = sum((defense.linked(architecture) for defense in defenses), Sources())
         lodger = spec.attack.sources if spec.attack.is_lodger else Sources()
         self._victim_elf = self._build_victim(f"{name} victim", lodger)
         self.layout = victim_layout(self._victim_elf)
@@ -66,7 +66,8 @@ class AttackArm:
         self._channel = spec.attack.channel(bench.target.l1d, self.layout)
         self._seeds = [Seed(spec.seed, "key", index) for index in range(spec.keys)]
         requests = self._channel.rehearsals + spec.samples
-        self._trials = [victim.trial(self.layout, seed, requests) for seed in self._seeds]
+        trial = fixed_against_random if spec.test else victim.trial
+        self._trials = [trial(self.layout, seed, requests) for seed in self._seeds]
         record_bytes = self._channel.features * np.dtype(spec.attack.record_type).itemsize
         self._records_start = CALIBRATION_BYTES + self._channel.survey_bytes
         self.output_bytes = self._records_start + spec.samples * record_bytes + CALIBRATION_BYTES
@@ -80,7 +81,9 @@ class AttackArm:
     def attack_jobs(self) -> list[Job]:
         elf = self._victim_elf
         if not self._attack.is_lodger:
-            elf = self._bench.program("attack", self._attack.sources)
+            attack = self._attack
+            own = isinstance(attack, ProgramAttack) and attack.program
+            elf = self._bench.program("attack", own or attack.sources)
         arguments = self._channel.arguments | {"on_sibling": int(self._attack.on_sibling())}
         return [
             self._job(self._attack.name, elf, arguments, trial, seed)
@@ -135,7 +138,8 @@ class AttackArm:
         if any(len(outcome.output) != self.output_bytes for outcome in outcomes):
             raise RunFailed(
                 f"{attack.name} did not get its {self._samples:,} samples; "
-                "a victim must neither exit nor write to standard output"
+                "a victim must neither exit nor write to standard output, and an attack must emit "
+                f"a calibration, {self._channel.features} values for each sample, and a calibration"
             )
         raw = np.stack([np.frombuffer(outcome.output, np.uint8) for outcome in outcomes])
         before, after = (
@@ -163,15 +167,18 @@ class AttackArm:
         shown = shown or label_to_show(labels, arm.leakage.label if arm.leakage else None)
         view = make_view(shown, labels[shown], pooled, attack.feature, attack.unit or clock)
         view.clock = clock
+        view.overview = make_overview(pooled, lambda part: attack.activity(part, calibration))
         view.survey = attack.survey(surveys[0].tobytes())
         if self._channel.shown_feature is not None:
             values, counts = np.unique(pooled[:, self._channel.shown_feature], return_counts=True)
             view.histogram = dict(zip(map(str, values), counts.tolist(), strict=True))
         lines = self._channel.feature_of_table_line
-        if self._victim.has_exponent and self._channel.in_time:
+        recovers = not self._bench.spec.test
+        if recovers and self._victim.has_exponent and self._channel.in_time:
             bits = np.column_stack(list(labels.values()))
             arm.key = exponent.recover(attack.activity(pooled, calibration), bits)
-        if self._victim.has_first_round_tables and lines is not None and len(lines) >= 64:
+        has_tables = recovers and self._victim.has_first_round_tables
+        if has_tables and lines is not None and len(lines) >= 64:
             lines = lines[:64]
             runs = [
                 (trial.inputs, attack.activity(seen, calibration)[:, lines], trial.secrets[0])

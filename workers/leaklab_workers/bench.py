@@ -1,16 +1,14 @@
 """What the steps of one run share: its target, its programs, and the reporting of its progress."""
 
 import os
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
 from leaklab.catalogue.entry import Sources
 from leaklab.catalogue.workloads.base import Variations
-from leaklab.errors import Cancelled
 from leaklab.files import Files, reference_to
 from leaklab.spec import Spec
 from leaklab_workers import toolchain
+from leaklab_workers.batch import Batch, Dispatch
 from leaklab_workers.cassandra.analysis import with_traces
 from leaklab_workers.targets.protocol import Job, Outcome, Program, Target
 
@@ -20,7 +18,13 @@ Progress = Callable[[str, float], None]
 
 class Bench:
     def __init__(
-        self, spec: Spec, target: Target, files: Files, progress: Progress, jobs: int | None
+        self,
+        spec: Spec,
+        target: Target,
+        files: Files,
+        progress: Progress,
+        jobs: int | None,
+        dispatch: Dispatch = Batch.compute_all,
     ) -> None:
         self.spec = spec
         self.target = target
@@ -29,6 +33,7 @@ class Bench:
         self.programs: dict[str, str] = {}  # The programs' references, by role.
         self.table_lines = 0  # Of the spec's victim.
         self._files = files
+        self._dispatch = dispatch
         self._traced: dict[bytes, bytes] = {}
         self._jobs = (jobs or len(os.sched_getaffinity(0))) if self.target.parallel else 1
 
@@ -60,28 +65,5 @@ class Bench:
 
     def execute(self, stage: str, jobs: Sequence[Job], sizes: Sequence[int] = ()) -> list[Outcome]:
         """In the order of `jobs`. `sizes` are the outputs' expected sizes, to tell progress by."""
-        done = [0.0] * len(jobs)
-        abandoned = threading.Event()
-
-        def execute_one(index: int) -> Outcome:
-            def poll(size: int) -> None:
-                if abandoned.is_set():
-                    raise Cancelled("another job of this run failed")
-                done[index] = min(1, size / sizes[index]) if sizes else 0
-                self.progress(stage, sum(done) / len(done))
-
-            poll(0)
-            outcome = self.target.execute(jobs[index], poll)
-            done[index] = 1
-            return outcome
-
-        with ThreadPoolExecutor(self._jobs) as pool:
-            futures = [pool.submit(execute_one, index) for index in range(len(jobs))]
-            try:
-                finished, _ = wait(futures, return_when=FIRST_EXCEPTION)
-                for future in futures:
-                    if future in finished:
-                        future.result()
-            finally:
-                abandoned.set()
-        return [future.result() for future in futures]
+        batch = Batch(self.target, jobs, sizes, self._jobs, lambda done: self.progress(stage, done))
+        return self._dispatch(batch)

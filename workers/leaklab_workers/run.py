@@ -11,19 +11,22 @@ from leaklab.analysis.overhead import measure_overhead
 from leaklab.analysis.verdict import judge, leaks
 from leaklab.catalogue.defenses import Defense
 from leaklab.catalogue.targets import TARGETS
+from leaklab.catalogue.victims import ProgramVictim
 from leaklab.catalogue.workloads import ProgramWorkload, Workload
 from leaklab.errors import RunFailed
 from leaklab.expect import evaluate
 from leaklab.files import Files
 from leaklab.predictions import predictions
 from leaklab.record import Record, base_provenance, digest_of
-from leaklab.result import Arm, Overhead, Result, Verdict, Views
+from leaklab.result import Arm, Overhead, Result, Site, Verdict, Views
 from leaklab.seeds import Seed
 from leaklab.spec import Spec
 from leaklab_workers import toolchain
 from leaklab_workers.arms import AttackArm
+from leaklab_workers.batch import Batch, Dispatch
 from leaklab_workers.bench import Bench, Progress
-from leaklab_workers.targets import connect
+from leaklab_workers.sites import find_sites
+from leaklab_workers.targets import Connector, connect
 from leaklab_workers.targets.protocol import Job, Program
 
 
@@ -34,6 +37,7 @@ class Findings:
     arms: dict[str, Arm] = field(default_factory=dict)
     overhead: Overhead | None = None
     refused: str | None = None
+    sites: list[Site] = field(default_factory=list)
     views: Views = field(default_factory=dict)
     arrays: dict[str, Array] = field(default_factory=dict)
 
@@ -48,17 +52,25 @@ def run_spec(
     files: Files | None = None,
     progress: Progress = lambda stage, done: None,
     jobs: int | None = None,
+    *,
+    connector: Connector = connect,
+    dispatch: Dispatch = Batch.compute_all,
 ) -> Record:
     """Runs a resolved spec. `jobs`, by default one for each core, changes no result."""
     started = time.monotonic()
+    if objection := TARGETS[spec.target].objection(spec):
+        raise RunFailed(objection)
     try:
-        with connect(spec, lambda stage: progress(stage, 0)) as target:
-            bench = Bench(spec, target, files or Files(), progress, jobs)
+        with connector(spec, lambda stage: progress(stage, 0)) as target:
+            bench = Bench(spec, target, files or Files(), progress, jobs, dispatch)
             found = Findings(refused=target.refusal(spec.defenses))
             if spec.workload:
                 _benchmark(bench, spec.workload, found)
             else:
                 _attack(bench, found)
+                _locate(bench, found)
+            for defense in spec.own_defenses:
+                bench.file(defense.source)
     except OSError as error:
         raise RunFailed(f"{error.filename or 'the run failed'}: {error.strerror}") from error
     result = Result(
@@ -71,6 +83,7 @@ def run_spec(
         reference=found.arms.get("reference"),
         overhead=found.overhead,
         refused=found.refused,
+        sites=found.sites,
         digest=digest_of(found.arrays),
         provenance=base_provenance()
         | bench.target.provenance()
@@ -120,6 +133,20 @@ def _attack(bench: Bench, found: Findings) -> None:
         )
     witness = f"the reference victim {reference.name}"
     found.verdict, found.reason = judge(measured, found.arms.get("reference"), witness)
+
+
+def _locate(bench: Bench, found: Findings) -> None:
+    def poll(_size: int) -> None:
+        bench.progress("finding the source lines", 0)
+
+    spec, victim = bench.spec, bench.spec.victim
+    if spec.target != "model":
+        return
+    if isinstance(victim, ProgramVictim):
+        found.sites = find_sites(bench.file(victim.program), spec.time_limit, poll)
+    elif victim and spec.test:
+        built = toolchain.build(victim.build(), "riscv64", poll, with_lines=True)
+        found.sites = find_sites(built.read_bytes(), spec.time_limit, poll)
 
 
 def _observe(bench: Bench, stage: str, arms: list[AttackArm], found: Findings) -> None:

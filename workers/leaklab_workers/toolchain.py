@@ -1,24 +1,26 @@
 """Cross-compiles leaklab's C with the pinned `zig cc`, into the user's cache folder."""
 
+import contextlib
 import functools
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
 
 from filelock import FileLock
 
 from leaklab.catalogue.entry import Sources
-from leaklab.errors import RunFailed
+from leaklab.errors import BadInput, RunFailed
 from leaklab.paths import cache_folder, data_folder
-from leaklab_workers.child import GIB, run_child
+from leaklab_workers.child import GIB, Finished, run_child
 from leaklab_workers.sources import source_tree
 
 COMMON_INCLUDES = "experiments/include"
 # No debug information and no symbols: they would hold this machine's paths, and so change hashes.
-FLAGS = ("-std=gnu11", "-O2", "-g0", "-s", "-fno-sanitize=all", "-Wall")
+STRIPPED = ("-g0", "-s")
+FLAGS = ("-std=gnu11", "-O2", "-fno-sanitize=all", "-Wall")
 KINDS = {
     "static": ("linux-musl", "-static"),
     "shared": ("linux-gnu", "-shared"),
@@ -53,13 +55,18 @@ def stage(architecture: str) -> str:
     return "building the C library (once; about a minute)"
 
 
-def build(sources: Sources, architecture: str, poll: Callable[[int], None] | None = None) -> Path:
+def build(
+    sources: Sources,
+    architecture: str,
+    poll: Callable[[int], None] | None = None,
+    *,
+    with_lines: bool = False,
+) -> Path:
     """A static Linux program, which is built only if these very sources never were."""
-    root = data_folder()
-    files = [path for pattern in sources.files for path in _matches(root, pattern)]
-    includes = [root / folder for folder in (COMMON_INCLUDES, *sources.includes)]
-    includes += [source_tree(package) / folder for package, folder in sources.libraries]
-    fingerprint = hashlib.sha256(repr((compiler_version(), FLAGS, KINDS, sources)).encode())
+    flags = _debugging() if with_lines else STRIPPED
+    files, includes = _find(sources)
+    described = (compiler_version(), FLAGS, flags, KINDS, sources)
+    fingerprint = hashlib.sha256(repr(described).encode())
     for folder in [*includes, *(path.parent for path in files)]:
         fingerprint.update(_folder_digest(folder))
     files += [
@@ -70,38 +77,76 @@ def build(sources: Sources, architecture: str, poll: Callable[[int], None] | Non
     program = _programs(architecture) / f"{files[0].stem}-{fingerprint.hexdigest()[:20]}.elf"
     if program.exists():
         return program
-
-    try:
-        program.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise RunFailed(f"cannot write to {cache_folder()}; set LEAKLAB_CACHE") from error
-    with FileLock(program.parent / "lock"), tempfile.TemporaryDirectory(dir=program.parent) as work:
+    with _scratch(architecture) as work, FileLock(program.parent / "lock"):
         if program.exists():
             return program
-        system, *linking = KINDS[sources.kind]
-        target = ["-target", f"{architecture}-{system}", f"-mcpu={CPUS[architecture]}", *linking]
-        built = run_child(
-            [
-                zig(),
-                "cc",
-                *target,
-                *FLAGS,
-                *sources.flags,
-                *(f"-I{i}" for i in includes),
-                *(f"-Wl,-T,{file}" if file.suffix == ".ld" else file for file in files),
-                "-o",
-                "program",
-            ],
-            seconds=1200,
-            memory_bytes=64 * GIB,  # Of address space, which zig reserves freely.
-            cwd=Path(work),
-            env=os.environ | _zig_caches(),
-            poll=poll,
-        )
+        built = _compile(files, includes, sources, flags, architecture, work, work, poll)
         if built.status != 0:
             raise RunFailed(f"cannot compile {files[0].name}:\n{built.stderr[-2000:]}")
-        (Path(work) / "program").replace(program)
+        (work / "program").replace(program)
     return program
+
+
+def compile_own(paths: Sequence[Path], more: Sources, architecture: str) -> bytes:
+    """A user's C, with the lines of its source named as from the working folder."""
+    if missing := [path for path in paths if not path.is_file()]:
+        raise BadInput(f"{missing[0]}: there is no such file")
+    files, includes = _find(more)
+    own = [path.resolve() for path in paths]
+    with _scratch(architecture) as work:
+        arguments = ([*own, *files], includes, more, _debugging(), architecture)
+        built = _compile(*arguments, work, own[0].parent, None)
+        if built.status != 0:
+            raise BadInput(f"cannot compile {paths[0]}:\n{built.stderr.strip()[:4000]}")
+        return (work / "program").read_bytes()
+
+
+def _debugging() -> tuple[str, ...]:
+    shortened = (f"{Path.cwd()}/=", f"{data_folder()}/=leaklab/")
+    return ("-gline-tables-only", *(f"-ffile-prefix-map={each}" for each in shortened))
+
+
+def _find(sources: Sources) -> tuple[list[Path], list[Path]]:
+    """The files, and the folders to include."""
+    root = data_folder()
+    files = [path for pattern in sources.files for path in _matches(root, pattern)]
+    includes = [root / folder for folder in (COMMON_INCLUDES, *sources.includes)]
+    return files, includes + [source_tree(name) / folder for name, folder in sources.libraries]
+
+
+@contextlib.contextmanager
+def _scratch(architecture: str) -> Iterator[Path]:
+    try:
+        _programs(architecture).mkdir(parents=True, exist_ok=True)
+        folder = tempfile.TemporaryDirectory(dir=_programs(architecture))
+    except OSError as error:
+        raise RunFailed(f"cannot write to {cache_folder()}; set LEAKLAB_CACHE") from error
+    with folder as name:
+        yield Path(name).absolute()
+
+
+def _compile(
+    files: Sequence[Path],
+    includes: Sequence[Path],
+    sources: Sources,
+    flags: Sequence[str],
+    architecture: str,
+    work: Path,
+    cwd: Path,
+    poll: Callable[[int], None] | None,
+) -> Finished:
+    system, *linking = KINDS[sources.kind]
+    target = ["-target", f"{architecture}-{system}", f"-mcpu={CPUS[architecture]}", *linking]
+    options = [*target, *FLAGS, *flags, *sources.flags, *(f"-I{folder}" for folder in includes)]
+    inputs = [f"-Wl,-T,{file}" if file.suffix == ".ld" else file for file in files]
+    return run_child(
+        [zig(), "cc", *options, *inputs, "-o", work / "program"],
+        seconds=1200,
+        memory_bytes=64 * GIB,  # Of address space, which zig reserves freely.
+        cwd=cwd,
+        env=os.environ | _zig_caches(),
+        poll=poll,
+    )
 
 
 def _matches(root: Path, pattern: str) -> list[Path]:
@@ -116,7 +161,7 @@ def _programs(architecture: str) -> Path:
 
 
 def _zig_caches() -> dict[str, str]:
-    folder = str(cache_folder() / "zig")
+    folder = str(cache_folder().absolute() / "zig")
     return {"ZIG_GLOBAL_CACHE_DIR": folder, "ZIG_LOCAL_CACHE_DIR": folder}
 
 

@@ -2,12 +2,15 @@ import contextlib
 import threading
 from collections.abc import AsyncIterator
 
-from fastapi import FastAPI, HTTPException
+from fastapi import Depends, FastAPI, HTTPException
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CollectorRegistry, generate_latest
 
 from leaklab.paths import version
-from leaklab_backend.api.dependencies import Scheduling
-from leaklab_backend.api.problems import handle_problems
-from leaklab_backend.api.routes import router
+from leaklab_backend.api import admin, runs, studies
+from leaklab_backend.api.dependencies import Scheduling, require_token
+from leaklab_backend.api.metrics import LabMetrics, Observed
+from leaklab_backend.api.problems import DESCRIBED, handle_problems
 from leaklab_backend.scheduling import Scheduler
 from leaklab_backend.settings import Settings
 from leaklab_backend.store.workers import live_workers
@@ -30,7 +33,23 @@ def create_api(settings: Settings) -> FastAPI:
     )
     app.state.scheduler = scheduler
     app.get("/healthz")(health)
-    app.include_router(router)
+    guarded = [Depends(require_token)]
+    for module in (studies, runs, admin):
+        app.include_router(
+            module.router, prefix="/api/v1", dependencies=guarded, responses=DESCRIBED
+        )
+
+    registry = CollectorRegistry()
+    registry.register(LabMetrics(scheduler.database))
+    app.add_middleware(Observed, registry=registry)
+
+    @app.get(
+        "/metrics", dependencies=guarded, responses=DESCRIBED, response_class=PlainTextResponse
+    )
+    def metrics() -> bytes:
+        """For Prometheus."""
+        return generate_latest(registry)
+
     handle_problems(app)
     return app
 
@@ -39,6 +58,6 @@ def health(scheduler: Scheduling) -> dict[str, int | str]:
     """200 once PostgreSQL and Redis answer. It needs no token."""
     with scheduler.database() as session:
         workers = len(live_workers(session))
-    if not scheduler.broker_answers():
+    if not scheduler.waker.broker_answers():
         raise HTTPException(503, "Redis does not answer")
     return {"status": "ok", "workers": workers}

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from psycopg.errors import DiskFull
 from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from leaklab.errors import BadInput
-from leaklab_backend.store.runs import Conflict, NotFound
+from leaklab_backend.store.errors import Conflict, Forbidden, NotFound
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -23,6 +25,14 @@ class Problem(BaseModel):
     detail: str
 
 
+DESCRIBED: dict[int | str, dict[str, Any]] = {
+    "4XX": {
+        "description": "A problem",
+        "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
+    }
+}
+
+
 def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
     """The status, the message and the headers for an error."""
     match error:
@@ -30,13 +40,17 @@ def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
             return error.status_code, error.detail, error.headers
         case RequestValidationError():
             first = error.errors()[0]
-            return 422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}", None
+            return 422, f"{'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}", None
         case NotFound():
             return 404, str(error), None
+        case Forbidden():
+            return 403, str(error), None
         case Conflict():
             return 409, str(error), None
         case BadInput():
             return 422, str(error), None
+        case OperationalError(orig=DiskFull()):
+            return 507, "the database's disk is full; prune it, or give it more room", None
         case OperationalError():
             return 503, "the database does not answer; try again shortly", None
     return 500, "an unexpected error, which is in the server's log", None
@@ -44,6 +58,7 @@ def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
 
 def problem_response(_request: Request, error: Exception) -> JSONResponse:
     status, detail, headers = explain(error)
+    detail = detail.encode(errors="replace").decode()  # It may quote half a character.
     problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
     return JSONResponse(problem.model_dump(), status, headers, MEDIA_TYPE)
 

@@ -21,10 +21,20 @@ def make_engine(url: str, pooled: bool = True) -> Engine:
         raise BadInput("the database's URL should be postgresql://USER@HOST/NAME") from error
     return create_engine(
         address,
-        poolclass=None if pooled else NullPool,
-        pool_pre_ping=True,
         hide_parameters=True,
-        connect_args={"connect_timeout": 5},
+        pool_pre_ping=True,
+        # So that a call over a network that has been cut ends, and does not hang.
+        connect_args={
+            "connect_timeout": 5,
+            "tcp_user_timeout": 15_000,
+            "keepalives_idle": 5,
+            "keepalives_interval": 3,
+            # A prepared statement's general plan cannot tell a rare label from a common one. A
+            # client that is cut off in a transaction must not keep its locks.
+            "options": "-c plan_cache_mode=force_custom_plan -c jit=off "
+            "-c idle_in_transaction_session_timeout=20s",
+        },
+        **({"max_overflow": -1} if pooled else {"poolclass": NullPool}),
     )
 
 

@@ -2,41 +2,61 @@
 
 import hashlib
 import json
+import math
 import uuid
 import zlib
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
 
-from sqlalchemy import func, select, update
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import ColumnElement, Text, func, literal, select, update
+from sqlalchemy.dialects.postgresql import array, insert
 from sqlalchemy.orm import Session
 
 from leaklab.bundle import VIEWS
-from leaklab.errors import BadInput
+from leaklab.lab import LogLine, Queueing
 from leaklab.result import Views
-from leaklab.spec import Study
-from leaklab_backend.store.tables import Artifact, Run, State, StudyRow
+from leaklab_backend.store.errors import Conflict, Forbidden, NotFound
+from leaklab_backend.store.labels import Filter, labels_of
+from leaklab_backend.store.leases import RELEASED
+from leaklab_backend.store.tables import Artifact, Run, RunLine, StudyRow, Token
+
+MOST_LINES = 1000
 
 
-class Conflict(BadInput):
-    """The request is well formed, but what is stored does not allow it."""
-
-
-class NotFound(BadInput):
-    pass
-
-
-def add_study(session: Session, study: Study, idempotency_key: str | None = None) -> list[Run]:
+def add_study(
+    session: Session,
+    name: str,
+    specs: Sequence[dict[str, Any]],
+    owner: str | None,
+    how: Queueing,
+    idempotency_key: str | None = None,
+    **values: Any,
+) -> list[Run]:
     """The study's runs, in order. A key that was seen before gives the runs that it made then."""
-    specs = [spec.as_json() for spec in study.specs]
     checksum = hashlib.sha256(json.dumps(specs).encode()).hexdigest()
     study_id = session.scalar(
         insert(StudyRow)
-        .values(name=study.name, idempotency_key=idempotency_key, specs_sha256=checksum)
+        .values(name=name, idempotency_key=idempotency_key, specs_sha256=checksum)
         .on_conflict_do_nothing()
         .returning(StudyRow.id)
     )
     if study_id:
+        by_size = -int(math.log10(len(specs)))
         session.add_all(
-            Run(study_id=study_id, name=spec["name"], target=spec["target"], spec=spec)
+            Run(
+                study_id=study_id,
+                name=spec["name"],
+                target=spec["target"],
+                host=spec.get("host"),
+                needs=needs_of(spec),
+                labels=labels_of(spec, how.tag, owner),
+                priority=by_size if how.priority is None else how.priority,
+                owner=owner,
+                revision=how.revision,
+                spec=spec,
+                **values,
+            )
             for spec in specs
         )
     else:
@@ -46,6 +66,11 @@ def add_study(session: Session, study: Study, idempotency_key: str | None = None
             raise Conflict("this Idempotency-Key was used for a different study")
         study_id = earlier.id
     return list(session.scalars(select(Run).where(Run.study_id == study_id).order_by(Run.number)))
+
+
+def needs_of(spec: dict[str, Any]) -> list[str]:
+    sources = [defense.get("source") for defense in spec.get("defenses", [])]
+    return [spec["target"], *(f"defense:{source}" for source in sources if source)]
 
 
 def get_run(session: Session, run_id: str) -> Run:
@@ -59,42 +84,84 @@ def get_run(session: Session, run_id: str) -> Run:
 
 
 def page_of_runs(
-    session: Session,
-    limit: int,
-    before: int | None = None,
-    state: State | None = None,
-    study: uuid.UUID | None = None,
+    session: Session, wanted: Filter, limit: int, before: int | None = None
 ) -> tuple[list[Run], int | None]:
     """Newest first, with the cursor of the next page."""
     query = select(Run).order_by(Run.number.desc()).limit(limit + 1)
     if before is not None:
         query = query.where(Run.number < before)
-    if state:
-        query = query.where(Run.state == state)
-    if study:
-        query = query.where(Run.study_id == study)
+    equal = ((Run.state, wanted.state), (Run.study_id, wanted.study), (Run.name, wanted.name))
+    query = query.where(*(column == value for column, value in equal if value))
+    if labels := wanted.labels():
+        query = query.where(Run.labels.contains(labels))
     runs = list(session.scalars(query))
     return runs[:limit], runs[limit - 1].number if len(runs) > limit else None
 
 
-def cancel_run(session: Session, run_id: str) -> Run:
+def newest_in_cells(session: Session, keys: Sequence[str]) -> dict[str, Run]:
+    """For each cell of the matrix, the newest run that is done; or else the newest of any."""
+    key = func.unnest(list(keys), type_=Text).column_valued("cell")
+    newest = (
+        select(Run.id)
+        .where(Run.labels.contains(array([literal("cell:", Text) + key])), Run.state != "cancelled")
+        .order_by((Run.state == "done").desc(), Run.number.desc())
+        .limit(1)
+        .correlate_except(Run)
+        .scalar_subquery()
+    )
+    ids = {run_id: cell for cell, run_id in session.execute(select(key, newest)) if run_id}
+    return {ids[run.id]: run for run in session.scalars(select(Run).where(Run.id.in_(ids)))}
+
+
+def cancel_run(session: Session, run_id: str, by: Token) -> Run:
     """Takes the lease away; the worker finds out at its next heartbeat, and ends its children."""
     run = get_run(session, run_id)
-    session.execute(
-        update(Run)
-        .where(Run.id == run.id, Run.state.in_(["queued", "running"]))
-        .values(state="cancelled", lease=None, lease_ends=None, finished=func.now())
-    )
+    _cancel(session, run, Run.id == run.id, by)
     session.refresh(run)
     if run.state != "cancelled":
         raise Conflict(f"the run has already ended: it is {run.state}")
     return run
 
 
+def cancel_study(session: Session, study_id: uuid.UUID, by: Token) -> int:
+    """How many of its runs had not ended."""
+    of_study = Run.study_id == study_id
+    if not (first := session.scalar(select(Run).where(of_study).limit(1))):
+        raise NotFound("there is no study with this id")
+    return _cancel(session, first, of_study, by)
+
+
+def _cancel(session: Session, one: Run, which: ColumnElement[bool], by: Token) -> int:
+    if by.role != "admin" and one.owner != by.name:
+        raise Forbidden(f"only {one.owner} or an admin may cancel this")
+    active = update(Run).where(which, Run.state.in_(["queued", "running"]))
+    cancelled = active.values(state="cancelled", finished=func.now(), **RELEASED)
+    ids = session.scalars(cancelled.returning(Run.id)).all()
+    now, text = datetime.now(UTC), f"cancelled by {by.name}"
+    session.add_all(RunLine(run_id=run_id, time=now, text=text) for run_id in ids)
+    return len(ids)
+
+
+def set_tags(session: Session, run_id: str, tags: Sequence[str]) -> Run:
+    run = get_run(session, run_id)
+    session.refresh(run, with_for_update=True)
+    others = [label for label in run.labels if not label.startswith("tag:")]
+    run.labels = others + [f"tag:{tag}" for tag in dict.fromkeys(tags)]
+    return run
+
+
+def log_of(session: Session, run: Run, after: int = 0, last: bool = False) -> list[LogLine]:
+    """At most MOST_LINES: the first of those after a number, or the last."""
+    lines = select(RunLine).where(RunLine.run_id == run.id, RunLine.number > after)
+    order = RunLine.number.desc() if last else RunLine.number.asc()
+    found = map(LogLine.model_validate, session.scalars(lines.order_by(order).limit(MOST_LINES)))
+    return sorted(found, key=lambda line: line.number)
+
+
 def get_artifact(session: Session, run: Run, kind: str) -> bytes:
     artifact = session.get(Artifact, (run.id, kind))
     if artifact is None:
-        raise Conflict(f"the run is {run.state}, and only one that is done has a {kind}")
+        raise Conflict(f"the run is {run.state}, and only one that has a result has a {kind}")
     return artifact.data
 
 

@@ -1,4 +1,4 @@
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
@@ -9,7 +9,9 @@ from leaklab_backend.store.tables import Upload
 
 def store_upload(session: Session, data: bytes) -> str:
     reference = reference_to(data)
-    session.execute(insert(Upload).values(reference=reference, data=data).on_conflict_do_nothing())
+    added = insert(Upload).values(reference=reference, data=data)
+    again = {"created": func.now()}  # So that pruning spares it.
+    session.execute(added.on_conflict_do_update(index_elements=[Upload.reference], set_=again))
     return reference
 
 

@@ -1,6 +1,5 @@
 import contextlib
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -14,14 +13,14 @@ def demo(
     ] = Path("demo-output"),
 ) -> None:
     """Start a platform and run the demo study through it. On a terminal, keep serving."""
-    from leaklab.bundle import read_bundle
+    from leaklab.bundle import read_archive
     from leaklab.client import Client
     from leaklab.paths import data_folder
     from leaklab.record import Record
     from leaklab.spec import load_study
     from leaklab_cli.out_folder import REPORT, write_out
     from leaklab_cli.output import report
-    from leaklab_cli.remote import collect, send
+    from leaklab_cli.remote import collect
     from leaklab_cli.supervisor.stack import Stopped, running_stack
 
     study = load_study(data_folder() / "experiments" / "studies" / "demo.yaml")
@@ -32,15 +31,13 @@ def demo(
     ):
         print(stack.directions(), flush=True)
         client = Client(stack.url, stack.token)
-        _, runs = send(client, study)
+        runs = client.send(study)["runs"]
         results, errors = collect(client, runs, stack.restart_ended)
         status = report(results, errors, as_json=False)
 
         def records() -> Iterator[Record]:
             for run in runs:
-                with tempfile.NamedTemporaryFile() as bundle:
-                    Path(bundle.name).write_bytes(client.bundle(run["id"]))
-                    yield from read_bundle(Path(bundle.name))
+                yield from read_archive(client.bundle(run["id"]), run["name"])
 
         if not errors:
             write_out(out, study.name, records())

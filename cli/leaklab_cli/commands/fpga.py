@@ -8,7 +8,7 @@ def fpga(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Write the Verilog of Rocket's three designs, with the ZCU102's project script."""
     import shutil
 
-    from leaklab_cli.output import progress_bar
+    from leaklab_cli.progress import progress_bar
     from leaklab_workers.rocket import build
 
     files = {folder: [*build.soc_files(), *build.source("fpga/zcu102").iterdir()]}

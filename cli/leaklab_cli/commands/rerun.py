@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from leaklab.errors import BadInput
+from leaklab.errors import BadInput, LeaklabError
 from leaklab_cli.options import Jobs, Json
 
 
@@ -12,27 +12,46 @@ def rerun(
     bundle: Annotated[Path, typer.Argument(help="A folder from `run --out`, or an archive.")],
     as_json: Json = False,
     jobs: Jobs = None,
-    trust: Annotated[bool, typer.Option("--trust", help="Let its programs run on a host.")] = False,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="Run its code unconfined, if it asks.")
+    ] = False,
 ) -> None:
     """Run a bundle again, and say whether it reproduced."""
     from leaklab.bundle import read_bundle
     from leaklab.files import Files
-    from leaklab.reproduction import differences
-    from leaklab.spec import resolve_spec
-    from leaklab_cli.output import progress_bar, report
-    from leaklab_workers.run import run_spec
+    from leaklab.reproduction import compare
+    from leaklab.spec import Study, resolve_spec
+    from leaklab_cli.output import print_table, report
+    from leaklab_cli.progress import progress_bars
+    from leaklab_workers.own_defenses import install_all
+    from leaklab_workers.study import run_study
 
     records = read_bundle(bundle)
     files = Files(fetch=records[0].files.get)
-    specs = [resolve_spec(record.result.spec, files) for record in records]
-    if not trust and any(spec.runs_foreign_code for spec in specs):
+    study = Study("", [resolve_spec(record.result.spec, files) for record in records], files)
+    if not trust and any(spec.runs_foreign_code for spec in study.specs):
         raise BadInput(f"{bundle} would run its own program on a host; --trust allows that")
-    results, found = [], []
-    for spec, record in zip(specs, records, strict=True):
-        with progress_bar(spec.name) as progress:
-            results.append(run_spec(spec, files, progress, jobs).result)
-        found += [f"{spec.name}: {line}" for line in differences(record.result, results[-1])]
-    status = report(results, [], as_json, reproduced=not found, differences=found)
-    verdict = ["Not reproduced.", *found] if found else ["Reproduced."]
-    print(*verdict, sep="\n", file=sys.stderr if as_json else sys.stdout)
-    raise typer.Exit(1 if found else status)
+    if not trust and any(spec.own_defenses for spec in study.specs):
+        raise BadInput(f"{bundle} would build and run its own defence; --trust allows that")
+    install_all(study)
+    results, differences, builds, is_explained = [], [], set[str](), True
+    with progress_bars([spec.name for spec in study.specs]) as progress:
+        for record, again in zip(records, run_study(study, progress, jobs), strict=True):
+            if isinstance(again, LeaklabError):
+                raise again
+            results.append(again.result)
+            found = compare(record, again)
+            differences += [f"{again.result.name}: {line}" for line in found.differences]
+            builds.update(found.other_builds)
+            is_explained &= bool(found.other_builds or not found.differences)
+    outcome = {"reproduced": not differences, "differences": differences}
+    status = report(results, [], as_json, print_table, **outcome, other_builds=sorted(builds))
+    other = f"another build of: {', '.join(sorted(builds))}"
+    if not differences:
+        verdict = f"Reproduced, with {other}." if builds else "Reproduced."
+    elif is_explained:
+        verdict = f"Not reproduced, but the bundle was made with {other}. Rerun it with that one."
+    else:
+        verdict = "Not reproduced, though the tools are the same."
+    print(verdict, *differences, sep="\n", file=sys.stderr if as_json else sys.stdout)
+    raise typer.Exit(1 if differences else status)

@@ -38,21 +38,25 @@ def sim(
     from leaklab.spec.experiment import resolve_defenses, resolve_machine
     from leaklab.spec.validation import Problem
     from leaklab.text import read_bytes
+    from leaklab_workers.own_defenses import install
     from leaklab_workers.targets.model import Model
     from leaklab_workers.targets.protocol import Job, Program
 
     def parsed(text: str, option: str) -> Any:
         return read_document(text.encode(errors="replace"), option).data
 
+    own = Files(Path())
     try:
         model = Model(resolve_machine(parsed(machine, "--machine"), "rocket"), time_limit)
-        defenses = resolve_defenses([parsed(text, "--defense") for text in defense or []], Files())
+        defenses = resolve_defenses([parsed(text, "--defense") for text in defense or []], own)
     except Problem as problem:
         raise BadInput(str(problem)) from problem
     if linked := [chosen.name for chosen in defenses if not chosen.in_machine]:
         raise BadInput(f"{linked[0]} is a library; link it into the program instead")
     if stats and (stats.is_dir() or not stats.parent.is_dir()):
         raise BadInput(f"cannot write {stats}: expected a file in a folder that exists")
+    for source in own.held.values():
+        install(source)
 
     files = {str(path): read_bytes(path) for path in inputs or []}
     guest = Program(str(program), read_bytes(program), arguments or [], files)

@@ -3,27 +3,44 @@ from typing import Annotated
 
 import typer
 
-from leaklab_cli.options import Json, SpecFile
+from leaklab_cli.options import Baseline, Json, Junit, Sarif, SpecFile, Summary
 
 
 def submit(
     spec: SpecFile,
     wait: Annotated[bool, typer.Option("--wait", help="Wait, and print the results.")] = False,
     as_json: Json = False,
+    priority: Annotated[int | None, typer.Option(help="-10 to 10; higher goes first.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    revision: Annotated[str | None, typer.Option(help="Of your code, such as a commit.")] = None,
+    junit: Junit = None,
+    sarif: Sarif = None,
+    summary: Summary = None,
+    baseline: Baseline = None,
 ) -> None:
-    """Queue a spec or a study at LEAKLAB_URL, with LEAKLAB_TOKEN."""
-    from leaklab.client import Client
-    from leaklab.spec import load_study
-    from leaklab_cli.output import finish
-    from leaklab_cli.remote import collect, send
+    """Queue a spec or a study at LEAKLAB_URL, with LEAKLAB_TOKEN.
 
-    study = load_study(spec)
+    --junit, --sarif, --summary and --baseline imply --wait.
+    """
+    from leaklab.client import Client
+    from leaklab.lab import Queueing
+    from leaklab_cli.arguments import validated
+    from leaklab_cli.gates import Gates
+    from leaklab_cli.loading import load
+    from leaklab_cli.output import finish
+    from leaklab_cli.remote import collect
+
+    how = validated(Queueing, priority=priority, tag=tag, revision=revision)
+    study = load(spec)
+    gates = Gates(spec, junit, sarif, summary, baseline)
     client = Client()
-    study_id, runs = send(client, study)
-    if wait:
-        finish(*collect(client, runs), as_json)
+    accepted = client.send(study, how)
+    if wait or junit or sarif or summary or baseline:
+        results, errors = collect(client, accepted["runs"])
+        gates.apply(study.name, results, errors)
+        finish(results, errors, as_json)
     if as_json:
-        print(json.dumps({"id": study_id, "runs": runs, "results": []}, indent=2))
+        print(json.dumps(accepted | {"results": []}, indent=2))
         return
-    for run in runs:
+    for run in accepted["runs"]:
         print(f"{client.url}/runs/{run['id']}  {run['name']}")

@@ -48,14 +48,23 @@ class DataFolder:
     def publish_addresses(self, addresses: Mapping[str, str]) -> None:
         write_private(self._addresses, json.dumps(addresses))
 
+    def running_addresses(self) -> dict[str, str]:
+        try:
+            with (
+                FileLock(self.path / "lock", timeout=0)
+                if self._addresses.exists()
+                else contextlib.nullcontext()
+            ):
+                return {}  # Any addresses are those of an `up` that was killed.
+        except Timeout:
+            return dict(json.loads(self._addresses.read_text()))
+        except OSError:
+            return {}
+
     def export_addresses(self, override: bool) -> None:
         """Puts a running platform's addresses into the environment."""
-        try:
-            addresses = json.loads(self._addresses.read_text())
-        except (OSError, ValueError) as error:
-            if override:
-                raise BadInput(f"no `leaklab up` of yours is using {self.path}") from error
-            return
+        if not (addresses := self.running_addresses()) and override:
+            raise BadInput(f"no `leaklab up` of yours is using {self.path}")
         os.environ.update({k: v for k, v in addresses.items() if override or k not in os.environ})
 
 

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import os
 import signal
-import socket
 import sys
 import time
 from collections.abc import Iterator
@@ -23,10 +22,12 @@ from leaklab_backend.store.workers import live_workers, name_of
 from leaklab_cli.supervisor.folder import DataFolder, write_private
 from leaklab_cli.supervisor.postgres import private_postgres
 from leaklab_cli.supervisor.redis import private_redis
+from leaklab_cli.supervisor.server import listen
 from leaklab_cli.supervisor.service import Service
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 RESTART_SECONDS = 1
+FIRST_TOKEN = "up"
 
 
 class Stopped(BaseException):
@@ -67,7 +68,7 @@ def running_stack(data: Path | None, host: str, port: int, workers: int) -> Iter
             signal.signal(number, _stop)
     with contextlib.ExitStack() as started:
         started.enter_context(folder.claimed())
-        listener = started.enter_context(_listen(host, port))
+        listener = started.enter_context(listen(host, port))
         services, addresses = [], {}
         for variable, private in ((DATABASE_URL, private_postgres), (REDIS_URL, private_redis)):
             addresses[variable] = os.environ.get(variable, "")
@@ -97,21 +98,14 @@ def _stop(_number: int, _frame: FrameType | None) -> None:
     raise Stopped
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
-        raise RunFailed(f"cannot listen on {host}:{port}: {cause}; see --port") from error
-
-
 def _admin_token(folder: DataFolder, database_url: str) -> str:
-    """The one in the folder; or, if that is lost or not of this database, a new one."""
+    """The one in the folder; or, if that is lost or not of this database, one in its place."""
     token = folder.token.read_text(errors="replace").strip() if folder.token.exists() else ""
     with database.connect(database_url, pooled=False).begin() as session:
-        if not tokens.is_valid(session, token):
-            token = tokens.create_token(session, "admin", role="admin")
+        if not tokens.look_up(session, token):
+            if tokens.named(session, FIRST_TOKEN):
+                tokens.revoke_token(session, FIRST_TOKEN)
+            token = tokens.create_token(session, FIRST_TOKEN, role="admin")
     write_private(folder.token, f"{token}\n")
     return token
 
@@ -119,12 +113,7 @@ def _admin_token(folder: DataFolder, database_url: str) -> str:
 def _own_services(
     folder: DataFolder, addresses: dict[str, str], listener: int, workers: int
 ) -> list[Service]:
-    # C_FORCE_ROOT silences Celery's warning, which is about pickled messages; ours are JSON.
-    env = (
-        os.environ
-        | addresses
-        | {"C_FORCE_ROOT": "1", "LEAKLAB_CACHE": str(cache_folder().absolute())}
-    )
+    env = os.environ | addresses | {"LEAKLAB_CACHE": str(cache_folder().absolute())}
     python = [sys.executable, "-m"]
     server = [*python, "leaklab_cli.supervisor.server", str(listener)]
     return [

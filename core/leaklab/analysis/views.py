@@ -1,9 +1,13 @@
+from collections.abc import Callable
+
 import numpy as np
 
 from leaklab.analysis.arrays import Array, Labels
-from leaklab.result import View
+from leaklab.result import Overview, View
 
 TRACE_SAMPLES = 100
+OVERVIEW_ROWS = 128
+OVERVIEW_CELLS = 8192
 
 
 def label_to_show(labels: Labels, strongest: str | None) -> str:
@@ -23,3 +27,17 @@ def make_view(label: str, classes: Array, observations: Array, feature: str, uni
         classes=present.tolist(),
         by_label=(means - observations.mean(axis=0)).round(4).tolist(),
     )
+
+
+def make_overview(observations: Array, activity: Callable[[Array], Array]) -> Overview | None:
+    """Features are never merged, and `peak` keeps what happened in even one sample."""
+    samples, features = observations.shape
+    if samples <= TRACE_SAMPLES:
+        return None
+    step = -(-samples // max(8, min(OVERVIEW_ROWS, OVERVIEW_CELLS // features)))
+    overview = Overview(samples_in_row=step, mean=[], peak=[])
+    for start in range(0, samples, step):
+        active = activity(observations[start : start + step])
+        overview.mean.append(active.mean(axis=0).round(4).tolist())
+        overview.peak.append(active.max(axis=0).tolist())
+    return overview

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, SerializeAsAny
 
-from leaklab.catalogue.attacks import ATTACKS, Attack, Geometry
-from leaklab.catalogue.defenses import DEFENSES, Defense
+from leaklab.catalogue.attacks import ATTACKS, Attack, Geometry, ProgramAttack
+from leaklab.catalogue.defenses import DEFENSES, Defense, OwnDefense
 from leaklab.catalogue.machines import MACHINES
 from leaklab.catalogue.targets import TARGETS
 from leaklab.catalogue.victims import VICTIMS, ProgramVictim, Victim
@@ -14,8 +14,9 @@ from leaklab.elf import check_program, victim_layout
 from leaklab.errors import BadInput
 from leaklab.files import Files
 from leaklab.machine import Machine
+from leaklab.spec.own_code import compiled, names_a_folder, own_defense
 from leaklab.spec.validation import Problem, blame, choose, look_up, reject_unknown, validate
-from leaklab.values import Count, Real, Section, Text, Word, word
+from leaklab.values import Count, Name, Real, Section, Text, Word, word
 
 MOST_SAMPLES = 4_000_000
 SLOW_DEFAULTS = {"samples": 100, "keys": 1, "requests": 4}
@@ -29,6 +30,8 @@ class Expect(Section):
     """The overhead must be no more."""
     max_detectable_bits: Real | None = None
     """The samples must have been enough to find a leak this small."""
+    max_regression_percent: Real | None = None
+    """With `--baseline`: how much slower it may have become. By default 1."""
 
 
 class Spec(Section):
@@ -37,13 +40,17 @@ class Spec(Section):
     attack: SerializeAsAny[Attack] | None = None
     """A name, or a mapping with `name` and options. It needs a victim."""
     victim: SerializeAsAny[Victim] | None = None
-    """Likewise, or `{program: FILE}`."""
+    """Likewise. Each of the three may be `{program: FILE}`, for your own."""
     workload: SerializeAsAny[Workload] | None = None
     """In place of an attack and a victim, for a benchmark."""
     defenses: list[SerializeAsAny[Defense]] = []
     """Several compose. With any, an undefended control runs too."""
+    test: Annotated[Literal["fixed-against-random"], Word] | None = None
+    """In place of the victim's own labels and key recovery. Your own victim always gets this."""
     target: str = "model"
     """What runs the programs."""
+    host: Name | None = None
+    """With `target: host`, one that the lab's admin has registered. Never an address."""
     machine: Machine | None = None
     """A preset, or a mapping with `preset` and the values to change. Each attack has a default."""
     samples: Annotated[Count, Field(ge=1, le=MOST_SAMPLES)] | None = None
@@ -75,6 +82,10 @@ class Spec(Section):
         own = isinstance(self.victim, ProgramVictim) or isinstance(self.workload, ProgramWorkload)
         return own and not TARGETS[self.target].confined
 
+    @property
+    def own_defenses(self) -> list[OwnDefense]:
+        return [defense for defense in self.defenses if isinstance(defense, OwnDefense)]
+
     def brief(self) -> dict[str, Any]:
         """Resolves to the same spec, without what the machine's preset gives."""
         data = self.as_json()
@@ -92,12 +103,16 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
     look_up("target", data.setdefault("target", "model"), TARGETS, ("target",))
     data["target"] = word(data["target"])
     data["defenses"] = resolve_defenses(data.get("defenses", []), files)
+    for kind in data.keys() & {"attack", "victim", "workload"}:
+        data[kind] = compiled(kind, data[kind], data["target"], data["defenses"], files)
 
+    if "host" in data and data["target"] != "host":
+        raise Problem(("host",), "only `target: host` takes a host")
     if TARGETS[data["target"]].slow:
         data.setdefault("repeats", 2)
 
     if "workload" in data:
-        for key in ("attack", "victim", "samples", "keys"):
+        for key in ("attack", "victim", "samples", "keys", "test"):
             if key in data:
                 raise Problem((key,), f"a benchmark takes no {key}; remove it, or the workload")
         data["workload"] = choose("workload", data["workload"], WORKLOADS, ("workload",), files)
@@ -113,6 +128,8 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
         if attack.is_lodger and not isinstance(data["victim"], attack.reference_victim):
             needed = attack.reference_victim.model_fields["name"].default
             raise Problem(("victim",), f"{attack.name} is written for the victim {needed}")
+        if attack.is_lodger and "test" in data:
+            raise Problem(("test",), f"{attack.name}'s victim makes its result public; remove this")
         if not set(data["victim"].architectures) & set(TARGETS[data["target"]].architectures):
             raise Problem(
                 ("victim",), f"{data['victim'].name} cannot be built for {data['target']}"
@@ -141,7 +158,11 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
 def resolve_defenses(given: Any, files: Files) -> list[Defense]:
     defenses: list[Defense] = []
     for index, item in enumerate(given if isinstance(given, list) else [given]):
-        defense = choose("defence", item, DEFENSES, ("defenses", index), files)
+        defense: Defense
+        if names_a_folder(item):
+            defense = own_defense(item, ("defenses", index), files)
+        else:
+            defense = choose("defence", item, DEFENSES, ("defenses", index), files)
         if any(other.name == defense.name for other in defenses):
             raise Problem(("defenses", index), f'the defence "{defense.name}" is listed twice')
         defenses.append(defense)
@@ -174,17 +195,19 @@ def _merge(base: Any, changes: Any) -> Any:
 
 
 def _check_programs(spec: Spec, files: Files) -> None:
-    for key, chosen in (("victim", spec.victim), ("workload", spec.workload)):
-        if not isinstance(chosen, ProgramVictim | ProgramWorkload):
+    for key in ("attack", "victim", "workload"):
+        chosen = getattr(spec, key)
+        if not isinstance(chosen, ProgramAttack | ProgramVictim | ProgramWorkload):
             continue
         with blame(key, "program", prefix=f"the {key}'s program "):
             architecture = check_program(files[chosen.program])
-            if architecture not in (wanted := TARGETS[spec.target].architectures):
-                raise BadInput(f"is for {architecture}; {spec.target} runs {' or '.join(wanted)}")
-            layout = victim_layout(files[chosen.program]) if spec.attack else None
+            if architecture not in (runs := TARGETS[spec.target].architectures):
+                raise BadInput(f"is for {architecture}; {spec.target} runs {' or '.join(runs)}")
+            layout = victim_layout(files[chosen.program]) if key == "victim" else None
         for index, defense in enumerate(spec.defenses):
-            if layout and defense.linked_into_victim.files:
-                message = f"{defense.name} is a library; link it into your victim yourself"
+            wanted = defense.victim_arguments() if defense.linked_into_victim.files else {}
+            if layout and not all(name.encode() in files[chosen.program] for name in wanted):
+                message = f"{defense.name} is a library; name your victim's C files, to link it in"
                 raise Problem(("defenses", index), message)
         if spec.attack and layout:
             with blame(key, "program"):

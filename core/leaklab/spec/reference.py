@@ -15,6 +15,7 @@ from leaklab.catalogue.targets import TARGETS
 from leaklab.catalogue.victims import VICTIMS
 from leaklab.catalogue.workloads import WORKLOADS
 from leaklab.spec.experiment import Expect, Spec
+from leaklab.spec.own_code import Compilation
 
 UNDOCUMENTED = "(undocumented)"
 
@@ -27,6 +28,8 @@ def reference() -> str:
         _options(Spec),
         "## `expect`",
         _options(Expect),
+        "## Beside `program`",
+        _options(Compilation),
         "## Targets",
         _table(
             ["target", "evidence", "what runs the programs"],
@@ -62,7 +65,7 @@ def _options(model: type[BaseModel], omit: str = "") -> str:
 
 
 def _value(value: Any) -> str:
-    return "" if value in (None, []) else json.dumps(value).strip('"')
+    return "" if value in (None, [], {}) else json.dumps(value).strip('"')
 
 
 def _entries(title: str, entries: Mapping[str, type[Entry]]) -> Iterator[str]:

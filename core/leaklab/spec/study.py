@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from leaklab.errors import BadInput
-from leaklab.files import Files
+from leaklab.files import Compiler, Files
 from leaklab.spec.document import Document, Location, read_document
 from leaklab.spec.experiment import Spec, resolve_experiment
 from leaklab.spec.validation import Problem, reject_unknown, validate
@@ -31,8 +31,8 @@ class Heading(Section):
     name: Text = "study"
 
 
-def load_study(path: Path) -> Study:
-    return parse_study(read_bytes(path), str(path), Files(path.parent))
+def load_study(path: Path, compiler: Compiler | None = None) -> Study:
+    return parse_study(read_bytes(path), str(path), Files(path.parent, compiler=compiler))
 
 
 def parse_study(data: bytes, source: str, files: Files) -> Study:
@@ -58,9 +58,14 @@ def parse_study(data: bytes, source: str, files: Files) -> Study:
         raise document.error(problem.location, str(problem)) from problem
 
 
+def resolve_study(data: dict[str, Any], files: Files | None = None) -> Study:
+    """A spec or a study from Python data."""
+    return parse_study(json.dumps(data).encode(), "spec", files or Files())
+
+
 def resolve_spec(data: dict[str, Any], files: Files | None = None) -> Spec:
     """One experiment from Python data, such as a stored result's `spec`."""
-    specs = parse_study(json.dumps(data).encode(), "spec", files or Files()).specs
+    specs = resolve_study(data, files).specs
     if len(specs) != 1:
         raise BadInput(f"expected one experiment, not {len(specs)}")
     return specs[0]

@@ -3,11 +3,18 @@ document.addEventListener("DOMContentLoaded", () => {
   const draw = (figure) => {
     const { data, layout } = JSON.parse(figure.querySelector("script").textContent);
     layout.font.color = getComputedStyle(figure).color;
-    Plotly.newPlot(figure.querySelector(".plot"), data, layout, {
+    const plot = figure.querySelector(".plot");
+    const image = { format: "svg", filename: figure.dataset.chart };
+    // For print, whatever the page's colours are.
+    figure.querySelector(".save").onclick = () => {
+      const printed = { ...plot.layout, font: { ...layout.font, color: "#000" }, updatemenus: [] };
+      const size = { width: plot.clientWidth, height: plot.clientHeight };
+      Plotly.downloadImage({ data: plot.data, layout: printed }, { ...image, ...size });
+    };
+    Plotly.newPlot(plot, data, layout, {
       responsive: true,
       displaylogo: false,
-      modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
-      toImageButtonOptions: { format: "svg", filename: figure.dataset.chart },
+      modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]],
     });
   };
   const watcher = new IntersectionObserver(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -60,11 +61,15 @@ public:
 
   Line &operator[](u32 slot) { return lines_[slot]; }
   u32 set_of(LineAddress address) const {
+    if (placement_) [[unlikely]]
+      return placement_(address) % sets;
     const u32 within = raw(address) & (slice_sets_ - 1);
     return slices == 1 ? within : slice_of(address, slices) * slice_sets_ + within;
   }
   u32 slots() const { return sets * ways; }
   void observe(CacheObserver &observer) { observers_.push_back(&observer); }
+  // Chooses each line's set from now on. Whenever its answers change, the cache must be empty.
+  void place_by(std::function<u64(LineAddress)> placement) { placement_ = std::move(placement); }
   void report(Counters &counters) const;
 
   const u32 ways;
@@ -82,6 +87,7 @@ private:
   u32 hint_mask_;
   Replacement replacement_;
   std::vector<CacheObserver *> observers_;
+  std::function<u64(LineAddress)> placement_;
   std::string name_;
   u64 accesses_ = 0;
   u64 misses_ = 0;

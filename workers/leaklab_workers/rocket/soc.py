@@ -9,7 +9,6 @@ from leaklab.catalogue.defenses import Defense
 from leaklab.catalogue.defenses.base import RocketSetup
 from leaklab.catalogue.entry import Sources
 from leaklab.catalogue.machines.rocket import ROCKET
-from leaklab.errors import RunFailed
 from leaklab.spec import Spec
 from leaklab_workers import toolchain
 from leaklab_workers.rocket import wire
@@ -22,10 +21,7 @@ KERNEL = BARE + Sources((f"{FIRMWARE}/kernel/*.[cS]",))
 
 
 def setup_for(defenses: Sequence[Defense]) -> RocketSetup:
-    setups = [defense.rocket_setup() for defense in defenses]
-    if len(setups) > 1 or None in setups:
-        raise RunFailed("Rocket has one defence at a time: full-flush, fase-llsf or fase-clsf")
-    return next(filter(None, setups), RocketSetup())
+    return next(filter(None, (defense.rocket_setup() for defense in defenses)), RocketSetup())
 
 
 class Soc(Target):
@@ -36,12 +32,6 @@ class Soc(Target):
 
     def __init__(self, spec: Spec) -> None:
         self.designs = sorted({"baseline", setup_for(spec.defenses).design})
-        if spec.attack and spec.attack.flushes:
-            raise RunFailed(
-                f"{spec.attack.name} needs cbo.flush, which Rocket lacks; use the model"
-            )
-        if spec.workload and spec.workload.window() != (0, 0):
-            raise RunFailed("Rocket cannot count out `skip`, `warmup` or `instructions`")
 
     @abstractmethod
     def prepare(self, design: str, poll: Callable[[int], None]) -> Board: ...

@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager
 from leaklab.spec import Spec
 from leaklab_workers.targets.protocol import Target
 
+Connector = Callable[[Spec, Callable[[str], None]], AbstractContextManager[Target]]
+
 
 def connect(spec: Spec, waiting: Callable[[str], None]) -> AbstractContextManager[Target]:
     """Holds the target for one run, or raises with the reason why it cannot run this spec.

@@ -12,6 +12,7 @@ from typing import Any
 
 from leaklab.catalogue.attacks import Geometry
 from leaklab.errors import RunFailed
+from leaklab.files import hash_of
 from leaklab.paths import data_folder
 from leaklab.spec import Spec
 from leaklab_workers.cassandra.section import traces_for_unit
@@ -42,15 +43,16 @@ def readiness() -> str:
 
 @contextlib.contextmanager
 def connect(spec: Spec, _waiting: Callable[[str], None]) -> Iterator[Target]:
-    if not (spec.machine and spec.machine.out_of_order):
-        raise RunFailed("gem5's O3 core needs a machine with `out_of_order`, such as golden-cove")
-    if spec.attack and not spec.attack.is_lodger:
-        raise RunFailed(
-            f"{spec.attack.name} needs two processes; gem5 runs only the Spectre attacks"
-        )
-    if refused := [defense.name for defense in spec.defenses if defense.name != "cassandra"]:
-        raise RunFailed(f"gem5 has no {refused[0]}; use the model")
     yield Gem5(spec)
+
+
+def version_of(binary: str) -> str:
+    described = run_child([binary, "--build-info"], seconds=60, memory_bytes=16 * GIB).stdout
+    return " ".join(re.findall(r"gem5 version (.*)", described.decode(errors="replace")))
+
+
+def _script() -> Path:
+    return data_folder() / "hardware" / "gem5" / "system.py"
 
 
 def read_counters(text: str) -> dict[str, int]:
@@ -87,19 +89,21 @@ class Gem5(Target):
     def __init__(self, spec: Spec) -> None:
         assert spec.machine
         self._spec, self._machine, self._binary = spec, spec.machine, readiness()
-        self._version = ""
         self.l1d = Geometry(spec.machine.l1d.sets, spec.machine.l1d.ways)
 
     def provenance(self) -> dict[str, Any]:
-        return {"simulator": self._version}
+        return {"simulator": hash_of(Path(self._binary)), "gem5": version_of(self._binary)}
+
+    def fingerprint(self) -> object:
+        binary, script = hash_of(Path(self._binary)), hash_of(_script())
+        return binary, script, self._machine, self._spec.cycle_limit
 
     def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
         with tempfile.TemporaryDirectory(prefix="leaklab-") as name:
             work = Path(name)
             (work / "job").write_text(json.dumps(self._describe(job, work), default=str))
-            script = data_folder() / "hardware" / "gem5" / "system.py"
             done = run_child(
-                [self._binary, "--outdir", work, script, work / "job"],
+                [self._binary, "--outdir", work, _script(), work / "job"],
                 seconds=self._spec.time_limit,
                 memory_bytes=16 * GIB,
                 poll=lambda _: poll(
@@ -108,9 +112,6 @@ class Gem5(Target):
             )
             if done.status != 0 or not (work / "ending").exists():
                 raise failure(done)
-            self._version = " ".join(
-                re.findall(r"gem5 version .*", done.stdout.decode(errors="replace"))
-            )
             ending = json.loads((work / "ending").read_text())
             if "limit" in ending["cause"]:
                 raise RunFailed("gem5 was stopped at the spec's `cycle_limit`")

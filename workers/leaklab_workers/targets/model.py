@@ -1,8 +1,6 @@
 """Drives leaklab's own simulator, `leaklab-model`, as a child process."""
 
 import contextlib
-import functools
-import hashlib
 import json
 import os
 import tempfile
@@ -13,13 +11,15 @@ from typing import Any
 from urllib.parse import quote
 
 from leaklab.catalogue.attacks import Geometry
-from leaklab.catalogue.defenses import Defense
+from leaklab.catalogue.defenses import Defense, OwnDefense
 from leaklab.errors import BadInput, RunFailed
+from leaklab.files import hash_of
 from leaklab.machine import Machine
 from leaklab.paths import data_folder
 from leaklab.spec import Spec
 from leaklab_workers.cassandra.section import traces_for_unit
 from leaklab_workers.child import GIB, run_child
+from leaklab_workers.own_defenses import library_of
 from leaklab_workers.targets.protocol import (
     MAILBOX,
     Job,
@@ -75,7 +75,10 @@ class Model(Target):
         self.l1d: Geometry | None = Geometry(machine.l1d.sets, machine.l1d.ways)
 
     def provenance(self) -> dict[str, Any]:
-        return {"simulator": _fingerprint(self._executable)}
+        return {"simulator": hash_of(self._executable)}
+
+    def fingerprint(self) -> object:
+        return hash_of(self._executable), self._machine, self._cycles
 
     def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
         report = self.simulate(job, poll, cycle_limit=self._cycles)
@@ -130,15 +133,18 @@ class Model(Target):
 
         def options_of(defense: Defense) -> dict[str, Any]:
             if not defense.needs_traces:
-                return defense.model_dump()
+                return defense.settings()
             (folder / "traces").write_bytes(traces_for_unit(job.programs[0].elf))
-            return defense.model_dump() | {"traces": folder / "traces"}
+            return defense.settings() | {"traces": folder / "traces"}
 
         return {
             "seed": job.seed,
             "window": {"start": job.window[0], "end": job.window[1]},
             "machine": self._machine.model_dump(),
             "defenses": [options_of(defense) for defense in job.defenses if defense.in_machine],
+            "own_defenses": [
+                library_of(d.source) for d in job.defenses if isinstance(d, OwnDefense)
+            ],
             "programs": [
                 {
                     "path": stored(program.name, program.elf),
@@ -160,9 +166,3 @@ def _flatten(key: str, value: Any) -> Iterator[str]:
     elif value is not None:
         text = str(int(value) if isinstance(value, bool) else value)
         yield f"{key}={quote(os.fsencode(text))}\n"
-
-
-@functools.cache
-def _fingerprint(path: Path) -> str:
-    with path.open("rb") as file:
-        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()

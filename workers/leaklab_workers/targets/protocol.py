@@ -57,6 +57,10 @@ class Target(Protocol):
 
     def provenance(self) -> dict[str, Any]: ...
 
+    def fingerprint(self) -> object:
+        """All but the job that decides an outcome; None where outcomes vary."""
+        return None
+
     def remark(self, shares_core: bool) -> str | None:
         """What it has found out about itself that may explain a leak in spite of a defence."""
         return None

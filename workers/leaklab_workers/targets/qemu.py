@@ -44,8 +44,7 @@ def readiness() -> str:
 
 @contextlib.contextmanager
 def connect(spec: Spec, waiting: Callable[[str], None]) -> Iterator[Target]:
-    if not isinstance(spec.workload, PrefenceChecks) or spec.defenses:
-        raise RunFailed("qemu has no timing; it runs only `workload: prefence-checks`, undefended")
+    assert isinstance(spec.workload, PrefenceChecks)
     yield Qemu(spec.workload, spec.time_limit, waiting)
 
 

@@ -9,35 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from leaklab.catalogue.machines.rocket import ROCKET
+from leaklab.catalogue.targets.rocket import BUS_CYCLES
 from leaklab.catalogue.workloads.area import Area
 from leaklab.errors import RunFailed
 from leaklab.spec import Spec
+from leaklab_workers import toolchain
 from leaklab_workers.child import run_child
 from leaklab_workers.rocket import area, build, wire
 from leaklab_workers.rocket.build import readiness
 from leaklab_workers.rocket.image import RAM, Board
-from leaklab_workers.rocket.soc import Soc, setup_for
+from leaklab_workers.rocket.soc import KERNEL, Soc, setup_for
 from leaklab_workers.targets.protocol import Job, Outcome, Target
 
 __all__ = ["connect", "readiness"]
 
 DEFAULT_CYCLE_LIMIT = 10**9
-# Of a miss's cycles, those spent between the core and the memory.
-BUS_CYCLES = 15
 REACHED_LIMIT = 3
 
 
 @contextlib.contextmanager
 def connect(spec: Spec, waiting: Callable[[str], None]) -> Iterator[Target]:
-    assert spec.machine
-    given, preset = spec.machine.model_dump(), ROCKET.model_dump()
-    for part, value in (("memory", "latency"), ("kernel", "time_slice")):
-        preset[part][value] = given[part][value]
-    if given != preset or spec.machine.memory.latency <= BUS_CYCLES:
-        raise RunFailed(
-            f"on Rocket's RTL only memory.latency, above {BUS_CYCLES}, "
-            "and kernel.time_slice can change"
-        )
     yield Synthesis(spec, waiting) if isinstance(spec.workload, Area) else Rocket(spec, waiting)
 
 
@@ -86,6 +77,13 @@ class Rocket(Soc):
         builds = {design: path.parent.name for design, path in self._simulators.items()}
         return {"simulator": builds, "rocket_chip": "1.2.6", "verilator": readiness()}
 
+    def fingerprint(self) -> object:
+        if self._waveforms:
+            return None
+        kernel = toolchain.build(KERNEL, self.architecture).name
+        baseline = self._simulators["baseline"].parent.name  # Every design has the same sources.
+        return baseline, kernel, self._machine, self._spec.cycle_limit
+
     def prepare(self, design: str, poll: Callable[[int], None]) -> Board:
         return Board(1 << build.ADDRESS_BITS, True, self._machine.kernel.time_slice)
 
@@ -116,6 +114,9 @@ class Synthesis(Rocket):
 
     def provenance(self) -> dict[str, Any]:
         return {"rocket_chip": "1.2.6", "simulator": area.version()}
+
+    def fingerprint(self) -> object:
+        return None
 
     def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
         return Outcome(b"", self._areas[setup_for(job.defenses).design])

@@ -41,6 +41,7 @@ class Attack(Entry):
     is_lodger: ClassVar[bool] = False  # It is linked into its reference victim, and fits no other.
     flushes: ClassVar[bool] = True  # Whether it needs an instruction that flushes a line.
     reference_victim: ClassVar[type[Victim]] = OneLine
+    usual_victim: ClassVar[type[Victim] | None] = None  # In the matrix, if not the reference.
     simulators_only: ClassVar[bool] = False  # It would see more than leaklab's victim.
     record_type: ClassVar[str]
     feature: ClassVar[str]

@@ -3,6 +3,7 @@ import numpy as np
 from leaklab.analysis.arrays import Array
 from leaklab.catalogue.attacks.base import Attack, Channel, Geometry
 from leaklab.catalogue.entry import Sources
+from leaklab.catalogue.victims.aes import AesTtable
 from leaklab.elf import VictimLayout
 from leaklab.errors import RunFailed
 from leaklab.result import Calibration
@@ -13,6 +14,7 @@ class PrimeProbeL1(Attack):
     sources = Sources(("experiments/attacks/prime_probe_l1.c",))
     default_machine = "rocket"
     default_samples = 2000
+    usual_victim = AesTtable
     flushes = False
     record_type = "u1"
     feature = "cache set"

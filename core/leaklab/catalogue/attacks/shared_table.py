@@ -5,6 +5,7 @@ from pydantic import Field
 
 from leaklab.catalogue.attacks.base import Attack, Channel, Geometry
 from leaklab.catalogue.entry import Sources
+from leaklab.catalogue.victims.aes import AesTtable
 from leaklab.elf import VictimLayout
 from leaklab.errors import BadInput
 from leaklab.machine import Machine
@@ -16,6 +17,7 @@ class FlushReload(Attack):
     sources = Sources(("experiments/attacks/flush_reload.c",))
     default_machine = "haswell-server"
     default_samples = 2000
+    usual_victim = AesTtable
     shares_pages = True
     record_type = "<u2"
     feature = "table line"

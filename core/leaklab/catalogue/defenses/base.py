@@ -1,8 +1,9 @@
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from leaklab.catalogue.entry import Arguments, Entry, Sources
 from leaklab.elf import VictimLayout
+from leaklab.machine import Machine
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,21 @@ class Defense(Entry):
     needs_traces: ClassVar[bool] = False  # Of the first program's crypto branches.
     linked_into_victim: ClassVar[Sources] = Sources()
     linked_on_hosts: ClassVar[Sources] = Sources()
+    acts_on: ClassVar[tuple[str, str] | None] = None  # A part of the machine, and that in words.
+
+    def linked(self, architecture: str) -> Sources:
+        on_host = architecture != "riscv64"
+        return self.linked_into_victim + (self.linked_on_hosts if on_host else Sources())
+
+    def idle_on(self, machine: Machine) -> str | None:
+        """Why it has nothing to act on there."""
+        if self.acts_on and not getattr(machine, self.acts_on[0]):
+            return f"{machine.preset} has no {self.acts_on[1]}"
+        return None
+
+    def settings(self) -> dict[str, Any]:
+        """As the model takes them."""
+        return self.model_dump()
 
     def victim_arguments(self) -> Arguments:
         """For a victim, and for leaklab's own workloads."""

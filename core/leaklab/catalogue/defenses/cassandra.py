@@ -6,7 +6,11 @@ from leaklab.catalogue.defenses.base import Defense
 from leaklab.values import Count
 
 
-class Cassandra(Defense):
+class Restraint(Defense):
+    acts_on = ("out_of_order", "core that speculates")
+
+
+class Cassandra(Restraint):
     summary = "Cassandra: crypto branches are replayed from their traces, and never predicted"
     needs_traces = True
     name: str = "cassandra"
@@ -27,16 +31,16 @@ class CassandraStl(Cassandra):
     name: str = "cassandra-stl"
 
 
-class Spt(Defense):
+class Spt(Restraint):
     summary = "SPT as Cassandra's paper describes it: no unleaked data is transmitted speculatively"
     name: str = "spt"
 
 
-class Prospect(Defense):
+class Prospect(Restraint):
     summary = "ProSpeCT as Cassandra's paper describes it: nothing speculative uses a marked secret"
     name: str = "prospect"
 
 
-class NoSpeculation(Defense):
+class NoSpeculation(Restraint):
     summary = "Fetch waits for every branch, and loads for every older store's address"
     name: str = "no-speculation"

@@ -13,6 +13,7 @@ CATALYST_RUN = Sources(("defenses/catalyst/tools/*.c",), INCLUDES)
 class Catalyst(Defense):
     summary = "CATalyst: the victim's pages move into secure ones, which CAT pins in the LLC"
     linked_on_hosts = Sources(("defenses/catalyst/src/*.c",), INCLUDES)
+    acts_on = ("llc", "last-level cache")
     name: str = "catalyst"
     ways: Annotated[Count, Field(ge=2, le=62)] = 2
     """Of the LLC, reserved for secure pages."""
@@ -37,6 +38,7 @@ class Catalyst(Defense):
 
 class WayPartition(Defense):
     summary = "Plain CAT: each virtual machine fills only its own share of the LLC's ways"
+    acts_on = ("llc", "last-level cache")
     name: str = "way-partition"
     domains: Annotated[Count, Field(ge=2, le=4)] = 4
     """Equal shares. CAT has four classes of service, and so no more."""

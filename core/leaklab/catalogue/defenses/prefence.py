@@ -12,6 +12,7 @@ PREFENCE_RUN = Sources(("defenses/prefence/tools/prefence_run.c",)) + LIBRARY
 
 class Prefence(Defense):
     summary = "PreFence: the kernel keeps a core's prefetcher off while it runs a flagged task"
+    acts_on = ("prefetcher", "prefetcher")
     name: str = "prefence"
     scope: Annotated[Scope, Word] = "operation"
     """The program sets the flag around its work on secrets; or `prefence-run` flags the whole
@@ -30,6 +31,7 @@ class Prefence(Defense):
 
 class PrefetchOff(Defense):
     summary = "The prefetchers are always off; on a host, by flagging every program with PreFence"
+    acts_on = ("prefetcher", "prefetcher")
     name: str = "prefetch-off"
 
     def wrapper(self, has_victim: bool) -> Wrapper:

@@ -1,4 +1,5 @@
 from leaklab.catalogue.targets.base import TargetEntry
+from leaklab.catalogue.targets.rocket import objection
 
 TARGET = TargetEntry(
     "That RTL on the board at LEAKLAB_FPGA_PORT",
@@ -6,4 +7,5 @@ TARGET = TargetEntry(
     ("riscv64",),
     simulated=False,
     confined=True,
+    objection=objection,
 )

@@ -1,4 +1,34 @@
+from typing import TYPE_CHECKING
+
+from leaklab.catalogue.machines.rocket import ROCKET
 from leaklab.catalogue.targets.base import TargetEntry
+
+if TYPE_CHECKING:
+    from leaklab.spec import Spec
+
+# Of a miss's cycles, those spent between the core and the memory.
+BUS_CYCLES = 15
+
+
+def objection(spec: "Spec") -> str | None:
+    """Of the design, and so of a board too."""
+    if spec.machine:
+        given, preset = spec.machine.model_dump(), ROCKET.model_dump()
+        for part, value in (("memory", "latency"), ("kernel", "time_slice")):
+            preset[part][value] = given[part][value]
+        if given != preset or spec.machine.memory.latency <= BUS_CYCLES:
+            return (
+                f"on Rocket's RTL only memory.latency, above {BUS_CYCLES}, "
+                "and kernel.time_slice can change"
+            )
+    if len(spec.defenses) > 1 or not all(defense.rocket_setup() for defense in spec.defenses):
+        return "Rocket has one defence at a time: full-flush, fase-llsf or fase-clsf"
+    if spec.attack and spec.attack.flushes:
+        return f"{spec.attack.name} needs cbo.flush, which Rocket lacks; use the model"
+    if spec.workload and spec.workload.window() != (0, 0):
+        return "Rocket cannot count out `skip`, `warmup` or `instructions`"
+    return None
+
 
 TARGET = TargetEntry(
     "Rocket Chip's RTL with FaSe, under Verilator",
@@ -8,4 +38,5 @@ TARGET = TargetEntry(
     confined=True,
     default_machine="rocket",
     slow=True,
+    objection=objection,
 )

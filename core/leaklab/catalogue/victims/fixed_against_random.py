@@ -7,16 +7,19 @@ from leaklab.files import File
 from leaklab.seeds import Seed
 
 
-class FixedAgainstRandom(Victim):
+def fixed_against_random(layout: VictimLayout, seed: Seed, samples: int) -> Trial:
     """A coin gives each sample the fixed secret or a fresh one; the public input never changes."""
+    fresh = seed.child("coins").rows(samples, 1) & np.uint8(1)
+    # The same for every key, because the keys' samples are pooled.
+    fixed = Seed("fixed secret").rows(1, layout.secret_bytes)
+    given = Seed("fixed input").rows(1, layout.input_bytes)
+    secrets = np.where(fresh, seed.child("secrets").rows(samples, layout.secret_bytes), fixed)
+    return Trial(secrets, given.repeat(samples, 0), {"fixed or random secret": fresh[:, 0]})
 
+
+class FixedAgainstRandom(Victim):
     def trial(self, layout: VictimLayout, seed: Seed, samples: int) -> Trial:
-        fresh = seed.child("coins").rows(samples, 1) & np.uint8(1)
-        # The same for every key, because the keys' samples are pooled.
-        fixed = Seed("fixed secret").rows(1, layout.secret_bytes)
-        given = Seed("fixed input").rows(1, layout.input_bytes)
-        secrets = np.where(fresh, seed.child("secrets").rows(samples, layout.secret_bytes), fixed)
-        return Trial(secrets, given.repeat(samples, 0), {"fixed or random secret": fresh[:, 0]})
+        return fixed_against_random(layout, seed, samples)
 
 
 class ChaCha20(FixedAgainstRandom):
@@ -26,7 +29,7 @@ class ChaCha20(FixedAgainstRandom):
 
 
 class ProgramVictim(FixedAgainstRandom):
-    summary = "Your own static ELF, built with leaklab_victim.h"
+    summary = "Your own, written with leaklab_victim.h"
     name: str = "program"
     program: File
-    """Its path, relative to the spec, or the hash of an upload."""
+    """Its C files or ELF, relative to the spec; or the hash of an upload."""

@@ -26,10 +26,10 @@ class Input(Section):
 
 
 class ProgramWorkload(Workload):
-    summary = "Your own static ELF"
+    summary = "Your own program"
     name: str = "program"
     program: File
-    """Its path, relative to the spec, or the hash of an upload."""
+    """Its C files or static ELF, relative to the spec; or the hash of an upload."""
     args: Annotated[list[Text], Field(max_length=256)] = []
     """Its arguments."""
     inputs: Annotated[list[Input], Field(max_length=256)] = []

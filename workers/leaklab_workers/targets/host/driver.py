@@ -44,13 +44,12 @@ def readiness() -> str:
 
 
 @contextlib.contextmanager
-def connect(spec: Spec, waiting: Callable[[str], None]) -> Iterator["Host"]:
-    for defense in spec.defenses:
-        if defense.in_machine and not defense.wrapper(bool(spec.victim)):
-            raise RunFailed(f"{defense.name} needs hardware that no host has; use the model")
-    if spec.workload and spec.workload.window() != (0, 0):
-        raise RunFailed("a host cannot count out `skip`, `warmup` or `instructions`; use the model")
-    shell = Shell.from_environment()
+def connect(
+    spec: Spec, waiting: Callable[[str], None], shell: Shell | None = None
+) -> Iterator["Host"]:
+    if spec.host and not shell:
+        raise RunFailed(f"only a lab knows the host {spec.host}; submit this, or set LEAKLAB_HOST")
+    shell = shell or Shell.from_environment()
     with exclusively("host", shell.destination or "", waiting):
         host = Host(shell, spec)
         host.measure_itself(waiting)
@@ -118,9 +117,7 @@ class Host(Target):
         words += ["./launch", str(self._seconds)]
         for index, program in enumerate(programs):
             words += [str(1 + len(program.arguments)), str(index), program.name, *program.arguments]
-        script = SCRIPT.format(
-            memory=MEMORY_KIB, pin=facts.pin_command(), command=shlex.join(words)
-        )
+        script = SCRIPT.format(memory=MEMORY_KIB, pin=self._shell.pin, command=shlex.join(words))
         done = self._shell.run(script, self._seconds + GRACE_SECONDS, _pack(programs, tools), poll)
         if not (ended := ENDED.match(done.stderr)):
             raise RunFailed(f"the host did not run the programs: {done.stderr.strip()[-500:]}")

@@ -1,19 +1,18 @@
 """What is recorded of a host."""
 
-import os
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from leaklab.catalogue.attacks import Geometry
 from leaklab.catalogue.targets import TARGETS
-from leaklab.errors import BadInput, RunFailed
+from leaklab.errors import RunFailed
 from leaklab_workers.targets.host.shell import Shell
 
 # Each line of output is "name:value"; a file that the host lacks gives none.
 SCRIPT = r"""
 echo "system:$(uname -s)"; echo "architecture:$(uname -m)"; echo "kernel:$(uname -r)"
-echo "cores:$({pin} nproc)"
+echo "machine:$(uname -n)"; echo "cores:$({pin} nproc)"
 sed '/^$/q' /proc/cpuinfo
 grep -s '' /proc/loadavg | sed 's/^/load:/'
 cd /sys/devices/system/cpu 2>/dev/null &&
@@ -31,22 +30,15 @@ class Facts:
     l1d: Geometry | None
     sibling: int | None
     described: dict[str, Any]
-
-
-def pin_command() -> str:
-    """LEAKLAB_HOST_CORES lists the cores to use, as `taskset -c` takes them."""
-    cores = os.environ.get("LEAKLAB_HOST_CORES", "").replace(" ", "")
-    if not re.fullmatch(r"[\d,-]*", cores):
-        raise BadInput("LEAKLAB_HOST_CORES should be a list of cores, such as 2,4-6")
-    return f"taskset -c {cores}" if cores else ""
+    machine: str
 
 
 def gather(shell: Shell) -> Facts:
-    output = shell.run(SCRIPT.replace("{pin}", pin_command()), seconds=60).stdout
-    return parse(output.decode(errors="replace"))
+    output = shell.run(SCRIPT.replace("{pin}", shell.pin), seconds=60).stdout
+    return parse(output.decode(errors="replace"), bool(shell.cores))
 
 
-def parse(output: str) -> Facts:
+def parse(output: str, pinned: bool = False) -> Facts:
     pairs = (line.partition(":") for line in output.splitlines())
     seen = {name.strip(): value.strip() for name, _, value in pairs}
     architecture = seen.get("architecture", "unknown")
@@ -54,7 +46,7 @@ def parse(output: str) -> Facts:
         found = f"{seen.get('system')} on {architecture}"
         raise RunFailed(f"the host must run Linux on x86-64 or arm64, not {found}")
     if not seen.get("cores", "").isdigit():
-        raise RunFailed("the host has none of the cores in LEAKLAB_HOST_CORES, or has no taskset")
+        raise RunFailed("the host has none of the cores that were chosen, or has no taskset")
     sets, ways = (
         int(seen.get(f"cpu0/cache/index0/{name}", 0))
         for name in ("number_of_sets", "ways_of_associativity")
@@ -79,5 +71,5 @@ def parse(output: str) -> Facts:
     l1d = Geometry(sets, ways) if sets and ways else None
     siblings = re.findall(r"\d+", seen.get("cpu0/topology/thread_siblings_list", ""))
     # Where only some cores are in use, their numbers are not their places among those.
-    sibling = int(siblings[1]) if len(siblings) > 1 and not pin_command() else None
-    return Facts(architecture, int(seen["cores"]), l1d, sibling, described)
+    sibling = int(siblings[1]) if len(siblings) > 1 and not pinned else None
+    return Facts(architecture, int(seen["cores"]), l1d, sibling, described, seen.get("machine", ""))

@@ -1,0 +1,104 @@
+"""The parts of a spec that name a user's own code. Resolved, each names only a hash."""
+
+import platform
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from leaklab import defense_folder
+from leaklab.catalogue.defenses import DEFENSES, Defense, OwnDefense
+from leaklab.catalogue.entry import Sources
+from leaklab.catalogue.targets import TARGETS
+from leaklab.errors import BadInput
+from leaklab.files import REFERENCE, Files
+from leaklab.spec.document import Location, read_document
+from leaklab.spec.validation import Problem, blame, look_up, reject_unknown, validate
+from leaklab.values import Count, Section, Text
+
+Option = Annotated[
+    Annotated[Count, Field(ge=0, lt=2**63)] | Annotated[Text, Field(max_length=1000)],
+    Field(union_mode="left_to_right"),
+]
+
+
+class Compilation(Section):
+    cflags: list[Text] = []
+    """For C files: more flags for Clang, which runs in the folder of the first."""
+    architecture: Text | None = None
+    """For C files on a host of another kind than this machine: `x86_64` or `aarch64`."""
+
+
+class Description(Section):
+    name: Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,59}$")]
+    summary: Text = ""
+    options: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], Option] = {}
+
+
+def compiled(kind: str, given: Any, target: str, defenses: Sequence[Defense], files: Files) -> Any:
+    """An attack, victim or workload, with an ELF in the place of any C files."""
+    if isinstance(given, str) and _is_source(given):
+        given = {"program": given}
+    named = given.get("program") if isinstance(given, dict) else None
+    names: list[Any] = named if isinstance(named, list) else [named]
+    if not (names and all(map(_is_source, names))):
+        return given
+    rest = dict(given)
+    options = {field: rest.pop(field, None) for field in Compilation.model_fields}
+    if isinstance(options["cflags"], str):
+        options["cflags"] = options["cflags"].split()
+    how = validate(Compilation, options, (kind,), files)
+    possible = {name: name for name in TARGETS[target].architectures}
+    usual = possible.get(platform.machine(), next(iter(possible)))
+    spellings = {name.replace("_", "-"): name for name in possible}
+    architecture = look_up(
+        "architecture", how.architecture or usual, spellings, (kind, "architecture")
+    )
+    more = Sources(flags=tuple(how.cflags))
+    for defense in defenses if kind == "victim" else []:
+        more += defense.linked(architecture)
+    with blame(kind, "program"):
+        return rest | {"program": files.add_compiled(names, more, architecture)}
+
+
+def _is_source(name: Any) -> bool:
+    return isinstance(name, str) and name.endswith((".c", ".S"))
+
+
+def names_a_folder(given: Any) -> bool:
+    name = given.get("name") if isinstance(given, dict) else given
+    has_source = isinstance(given, dict) and "source" in given and name not in list(DEFENSES)
+    return has_source or (isinstance(name, str) and (name == "." or "/" in name))
+
+
+def own_defense(given: Any, location: Location, files: Files) -> OwnDefense:
+    """From `./folder`, or `{source: ./folder}` with options."""
+    chosen = dict(given) if isinstance(given, dict) else {"name": given}
+    name = chosen.pop("name", None)
+    source = str(chosen.pop("source", name))
+    if isinstance(chosen.get("options"), dict):
+        chosen = chosen.pop("options") | chosen
+    with blame(*location):
+        is_hash = REFERENCE.fullmatch(source)
+        source = (
+            files.add(source) if is_hash else files.hold(defense_folder.pack(files.path_of(source)))
+        )
+        described = describe(files[source])
+    reject_unknown(chosen, set(described.options), location)
+    changed = described.model_dump() | {"options": described.options | chosen}
+    options = validate(Description, changed, location, files).options
+    return OwnDefense.model_validate(
+        {"name": described.name, "source": source, "options": options}, context=files
+    )
+
+
+def describe(source: bytes) -> Description:
+    text = defense_folder.unpack(source)[defense_folder.DESCRIPTION]
+    document = read_document(text, defense_folder.DESCRIPTION)
+    try:
+        described = validate(Description, document.data, (), Files())
+    except Problem as problem:
+        raise document.error(problem.location, str(problem)) from problem
+    if described.name in DEFENSES:
+        raise BadInput(f"leaklab has a defence named {described.name}; give yours another name")
+    return described

@@ -1,0 +1,9 @@
+# For .gitlab-ci.yml. Set LEAKLAB to a wheel or a checkout, and LEAKLAB_URL and LEAKLAB_TOKEN.
+leaklab:
+  image: python:3.12
+  script:
+    - pip install "$LEAKLAB"
+    - leaklab submit spec.yaml --wait --revision "$CI_COMMIT_SHORT_SHA" --tag ci --junit leaklab.xml
+  artifacts:
+    when: always
+    reports: {junit: leaklab.xml}

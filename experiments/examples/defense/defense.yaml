@@ -1,0 +1,5 @@
+name: randomized-cache
+summary: A keyed hash chooses each line's set in the L1D
+options:
+  key: 1
+  rekey: 0 # Process switches between two keys; 0 keeps the first.

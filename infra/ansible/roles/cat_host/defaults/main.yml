@@ -1,0 +1,3 @@
+---
+# Without the check, a machine that lacks CAT gets a mount that never starts.
+cat_host_check: true

@@ -1,0 +1,10 @@
+---
+# On the controller: leaklab's source archive, or a wheel for the machine's architecture.
+leaklab_package: ""
+# Where workers find PostgreSQL and Redis.
+leaklab_server_address: 127.0.0.1
+leaklab_database_port: 5432
+leaklab_redis_port: 6379
+# There are no default passwords.
+leaklab_database_password: ""
+leaklab_redis_password: ""

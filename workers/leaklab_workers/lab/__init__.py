@@ -1,0 +1,1 @@
+"""A worker in a lab: what it offers, and how it serves queued runs."""

@@ -1,0 +1,42 @@
+"""What this worker can offer a lab."""
+
+import importlib.util
+import os
+import shutil
+import socket
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from leaklab.catalogue.targets import TARGETS
+from leaklab.errors import BadInput, RunFailed, unknown
+from leaklab_backend.store.tables import PROVISION
+from leaklab_backend.store.workers import Profile
+from leaklab_workers.targets import readiness
+
+
+def make_profile(name: str, slots: int, targets: Sequence[str], defenses: Iterable[str]) -> Profile:
+    """Targets that are named must work here. With none named, it offers all that do."""
+    offers = []
+    for target in targets or [*TARGETS, PROVISION]:
+        try:
+            _check(target)
+        except RunFailed as error:
+            if targets:
+                raise RunFailed(f"cannot offer {target}: {error}") from error
+        else:
+            offers.append(target)
+    machine = os.environ.get("LEAKLAB_MACHINE") or socket.gethostname()
+    port = Path(os.environ.get("LEAKLAB_FPGA_PORT", "/")).resolve()
+    resources = {"host": os.environ.get("LEAKLAB_HOST") or machine, "fpga": f"{machine}:{port}"}
+    offers += [f"defense:{reference}" for reference in defenses]
+    return Profile(name, machine, offers, slots, resources)
+
+
+def _check(target: str) -> None:
+    if target == PROVISION:
+        if not (importlib.util.find_spec("ansible_runner") and shutil.which("ssh")):
+            raise RunFailed("it needs ssh, and leaklab's extra `provision`")
+    elif target not in TARGETS:
+        raise BadInput(unknown("target", target, [*TARGETS, PROVISION]))
+    elif target != "host":  # A host that is down now may be up when a run comes.
+        readiness(target)

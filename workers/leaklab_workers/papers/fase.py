@@ -1,0 +1,86 @@
+from leaklab.result import Result
+from leaklab_workers.papers.runner import Measure, Runner, Values, overhead, verdicts
+
+FLUSHES = ("full-flush", "fase-llsf")
+SIZES = [0, 4096, 8192, 16384, 32768, 65536]
+KERNELS = ["adpcm", "aes", "crc", "dijkstra", "fft", "quicksort", "stringsearch", "sha"]
+ROCKET = "Java, Maven and Verilator for the RTL; without them it runs on the model"
+
+
+def _saved(results: list[Result]) -> float:
+    """The share of a full flush's overhead that LLSF saves."""
+    full, llsf = (overhead([r for r in results if r.defenses == name]) for name in FLUSHES)
+    return 100 * (1 - llsf / full)
+
+
+def _switches(runner: Runner) -> list[Result]:
+    processes = [2, 4, 8, 16, 24, 32, 64, 96] if runner.full else [2, 8, 32]
+    return runner.run(
+        workload={"name": "context-switch", "switches": 384 if runner.full else 96},
+        repeats=2,
+        sweep={
+            "workload.working_set": SIZES,
+            "workload.processes": processes,
+            "defenses": [[name] for name in FLUSHES],
+        },
+    )
+
+
+def table_1(runner: Runner) -> Values:
+    return {"saved": _saved(_switches(runner))}
+
+
+def figure_7(runner: Runner) -> Values:
+    results = _switches(runner)
+    return {"saved": _saved([r for r in results if r.spec["workload"]["working_set"] == 16384])}
+
+
+def _embedded(runner: Runner, kernels: list[str], *defenses: dict[str, str]) -> list[Result]:
+    return runner.run(
+        workload={"name": "embedded", "rounds": 4},
+        target=runner.best("rocket"),
+        repeats=2,
+        sweep={
+            "workload.kernel": kernels,
+            "defenses": [[defense | {"flush_at": "trap"}] for defense in defenses],
+        },
+    )
+
+
+def figure_8(runner: Runner) -> Values:
+    return {"saved": _saved(_embedded(runner, KERNELS, *({"name": name} for name in FLUSHES)))}
+
+
+def figure_9(runner: Runner) -> Values:
+    names = (*FLUSHES, "fase-clsf")
+    results = _embedded(runner, ["aes"], *({"name": name} for name in names))
+    return {result.defenses: overhead([result]) for result in results}
+
+
+def figure_10(runner: Runner) -> Values:
+    full, llsf = runner.run(
+        attack="prime-probe-l1",
+        victim="one-line",
+        target=runner.best("rocket"),
+        samples=100,
+        keys=1,
+        sweep={"defenses": [[name] for name in FLUSHES]},
+    )
+    return verdicts(llsf) | {"full-flush": str(full.verdict)}
+
+
+def table_2(runner: Runner) -> Values:
+    (result,) = runner.run(workload="area", target="rocket", defenses=["fase-llsf"])
+    assert result.measured.counters and result.control and result.control.counters
+    ours, stock = result.measured.counters, result.control.counters
+    return {name: 100 * (ours[name] / stock[name] - 1) for name in ("tile_luts", "tile_flip_flops")}
+
+
+FIGURES = {
+    "table-1": Measure(table_1, (10, 60)),
+    "fig-7": Measure(figure_7, (10, 60)),
+    "fig-8": Measure(figure_8, (5, 900), needs=ROCKET),
+    "fig-9": Measure(figure_9, (2, 120), needs=ROCKET),
+    "fig-10": Measure(figure_10, (2, 300), needs=ROCKET),
+    "table-2": Measure(table_2, (None, 600), needs="Java, Maven and Yosys"),
+}

@@ -1,0 +1,72 @@
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from leaklab.errors import LeaklabError, RunFailed
+from leaklab.record import Record
+from leaklab.result import Result
+from leaklab.spec import Study, resolve_study
+from leaklab.suite import mean_overhead
+from leaklab_workers.study import run_study
+from leaklab_workers.targets import readiness
+
+Values = Mapping[str, float | str]
+
+
+@dataclass
+class Runner:
+    """Runs the experiments of a reproduction, each once."""
+
+    full: bool = False
+    jobs: int | None = None
+    progress: Callable[[float], None] = lambda _: None
+    records: dict[str, Record] = field(default_factory=dict)  # By spec.
+    used: list[Result] = field(default_factory=list)
+
+    def record(self, **spec: Any) -> list[Record]:
+        study = resolve_study(spec)
+        new = [each for each in study.specs if repr(each) not in self.records]
+        ran = run_study(Study(study.name, new, study.files), jobs=self.jobs)
+        for number, (each, outcome) in enumerate(zip(new, ran, strict=True), 1):
+            if isinstance(outcome, LeaklabError):
+                raise outcome
+            self.records[repr(each)] = outcome
+            self.progress(number / len(new))
+        found = [self.records[repr(each)] for each in study.specs]
+        self.used += [record.result for record in found]
+        return found
+
+    def run(self, **spec: Any) -> list[Result]:
+        return [record.result for record in self.record(**spec)]
+
+    def best(self, target: str) -> str:
+        """At full size that target, if it can run here; or else the model."""
+        with contextlib.suppress(RunFailed):
+            return target if self.full and readiness(target) else "model"
+        return "model"
+
+
+@dataclass(frozen=True)
+class Measure:
+    values: Callable[[Runner], Values]
+    seconds: tuple[int | None, int]  # Roughly, on two cores: quick, if it has that size, and full.
+    on: str | None = None  # What gives its values, if no run does.
+    needs: str = ""  # At full size.
+
+
+def overhead(results: Sequence[Result]) -> float:
+    if (mean := mean_overhead(results)) is None:
+        raise RunFailed("a run has no overhead")
+    return mean
+
+
+def key_bits(result: Result, arm: str) -> float:
+    key = result.arms[arm].key
+    assert key
+    return key.correct_bits_mean
+
+
+def verdicts(result: Result) -> dict[str, float | str]:
+    leaks = result.control and result.control.leakage and result.control.leakage.leaks
+    return {"undefended": "leak" if leaks else "no-leak-detected", "defended": str(result.verdict)}
