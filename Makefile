@@ -6,10 +6,10 @@ RUN_PACKAGES := g++ cmake ninja-build python3-venv postgresql redis-server
 TEST_PACKAGES := git chromium clang-19 clang-format-19 clang-tidy-19 libgtest-dev qemu-user valgrind \
 	gcc-riscv64-linux-gnu libc6-dev-riscv64-cross dpkg-dev pkg-config openssh-client \
 	libssl-dev libbz2-dev patch perl xz-utils lighttpd lighttpd-mod-openssl curl openssl \
-	linux-source-6.12?
+	socat iproute2 linux-source-6.12?
 ROCKET_PACKAGES := default-jre-headless maven device-tree-compiler patch verilator make
 FULL_PACKAGES := yosys apache2-bin siege qemu-system-x86 qemu-system-arm gcc-aarch64-linux-gnu flex bison \
-	bc libelf-dev
+	bc libelf-dev debootstrap systemd-container e2fsprogs
 
 sources = $(shell find $(1) -type f \( $(foreach e,$(2),-name '*.$(e)' -o) -false \))
 NATIVE := hardware experiments defenses benchmarks tests
@@ -36,6 +36,7 @@ lint: unit-build
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd infra/ansible && PATH="$(CURDIR)/$(BIN):$$PATH" LC_ALL=C.UTF-8 ansible-lint -q --offline </dev/null
 	@echo clang-format
 	@clang-format-19 --dry-run --Werror $(call sources,$(NATIVE),c h cc hh cpp hpp)
 	@echo clang-tidy

@@ -49,10 +49,12 @@ def _cell(attack: str, column: str) -> Cell:
 
 
 def study(full: bool = False, attacks: Iterable[str] = ROWS) -> Study:
-    """The quick one has one key, and fewer runs for each overhead."""
-    quick = {} if full else {"keys": 1, "repeats": 3, "requests": 4}
-    wanted = [cell for cell in cells() if cell.attack in attacks and not cell.why_not]
-    return Study(TITLE, [cell.spec.model_copy(update=quick) for cell in wanted], Files())
+    specs = [cell.spec for cell in cells() if cell.attack in attacks and not cell.why_not]
+    return Study(TITLE, specs if full else list(map(_quick, specs)), Files())
+
+
+def _quick(spec: Spec) -> Spec:
+    return spec.model_copy(update={"keys": -(-(spec.keys or 1) // 2), "repeats": 3})
 
 
 @functools.cache

@@ -6,7 +6,7 @@
 enum priority { NORMAL, REAL_TIME };
 
 void leaklab_protect(const struct leaklab_victim *victim, char **argv) {
-  if (leaklab_option(argv, "ghost_threads", 0) == 0) return; /* As in a control. */
+  if (leaklab_option(argv, "ghost_threads", 0) == 0 || victim->table_bytes == 0) return;
   const uint64_t offset = leaklab_option(argv, "ghost_offset", 0);
   uint64_t size = leaklab_option(argv, "ghost_size", 0);
   if (offset >= victim->table_bytes || size > victim->table_bytes - offset)

@@ -1,15 +1,27 @@
+import io
+import itertools
+import json
 import re
 import stat
+import subprocess
+import zipfile
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from lab import Lab
 from sqlalchemy import select
 
-from helpers import QUICK, guest, leaklab, results_of, write_spec
+from helpers import LEAKLAB, QUICK, guest, leaklab, results_of, write_spec
 from leaklab_backend.settings import DATABASE_URL
 from leaklab_backend.store.database import connect, make_engine
 from leaklab_backend.store.tables import Base, Token
+from leaklab_dashboard.pages import access, compare, new, overview, runs
+
+SPEC = b"attack: prime-probe-l1\nvictim: one-line\n"
+BOMB = b"a0: &a0 x\n" + b"".join(
+    b"a%d: &a%d [%s]\n" % (n, n, b"*a%d," % (n - 1) * 10) for n in range(1, 10)
+)
 
 
 def test_the_queue_gives_the_digest_that_run_does(lab, tmp_path):
@@ -51,13 +63,24 @@ def test_a_runs_bundle_and_its_rerun_reproduce_it(lab, tmp_path):
     assert lab.http.post(f"/api/v1/runs/{run['id']}/cancel").status_code == 409
 
 
-def test_every_route_but_health_needs_a_token(lab):
-    for path, methods in lab.http.get("/openapi.json").json()["paths"].items():
-        for method in methods:
-            for header in ("", "Bearer wrong"):
-                url = re.sub(r"\{.*\}", "1", path)
-                response = lab.http.request(method, url, headers={"Authorization": header})
-                assert response.status_code == (200 if path == "/healthz" else 401)
+def test_every_route_but_health_and_signing_in_needs_a_token(lab):
+    routes = [
+        (method, path)
+        for path, methods in lab.get("../../openapi.json")["paths"].items()
+        for method in methods
+    ]
+    routes += [
+        (method, route.path)
+        for module in (access, compare, new, overview, runs)
+        for route in module.router.routes
+        for method in route.methods
+    ]
+    assert len(routes) > 35
+    for (method, path), header in itertools.product(routes, ("", "Bearer wrong")):
+        url = re.sub(r"\{.*\}", "1", path)
+        response = lab.http.request(method, url, headers={"Authorization": header})
+        is_open = (method.upper(), path) in (("GET", "/healthz"), ("GET", "/login"))
+        assert response.status_code == (200 if is_open else 401), path
 
 
 def test_the_token_is_private_and_stored_only_as_a_hash(lab):
@@ -82,12 +105,29 @@ def test_the_migrations_give_the_schema_that_the_code_uses(lab):
         ("POST", "studies", b"workload: {program: " + b"a" * 64 + b"}", 422, "no file with"),
         ("POST", "studies", b"experiments: [{workload: context-switch}, 3]", 422, "mapping"),
         ("POST", "studies", b" " * 5_000_000, 413, "at most"),
+        ("POST", "studies", b"[" * 100_000, 422, "nested"),
+        ("POST", "studies", BOMB, 422, "values"),
+        ("POST", "studies", SPEC + b"samples: 1e9", 422, "samples"),
+        ("POST", "studies", SPEC + b"machine: {l1d: {size: 64 MiB}}", 422, "at most 1 MiB"),
+        (
+            "POST",
+            "studies",
+            SPEC + b"sweep: {seed: &s %a, keys: *s}" % [*range(200)],
+            422,
+            "10,000",
+        ),
+        ("POST", "studies", SPEC + b"target: host\nhost: 192.0.2.1", 422, "not an address"),
+        ("POST", "studies", b"workload: {program: a.c}", 422, "is a path"),
+        ("POST", "studies", SPEC + b"defenses: [/etc]", 422, "is a path"),
+        ("POST", "programs", bytes((64 << 20) + 1), 413, "at most"),
+        ("POST", "bundles", b"PK junk", 422, "not a whole leaklab bundle"),
+        ("GET", "runs?q=%00", None, 422, "control character"),
         ("GET", "runs/nothing", None, 404, "no run"),
         ("GET", "runs?limit=0", None, 422, "limit"),
         ("GET", "runs?cursor=99999999999999999999", None, 422, "cursor"),
         ("DELETE", "runs", None, 405, ""),
     ],
-    ids=range(11),
+    ids=itertools.count(),
 )
 def test_a_bad_request_gets_a_problem_and_stores_nothing(lab, method, path, body, status, detail):
     def stored():
@@ -121,3 +161,64 @@ def test_an_idempotency_key_queues_once_and_pages_hold_each_run_once(lab):
         "runs"
     ][::-1]
     assert last["next"] is None and study["runs"][0]["name"].startswith(spec["name"])
+
+
+def test_each_role_may_do_only_its_own_and_a_revoked_token_nothing(lab):
+    viewer, runner = lab.token_of("v", "viewer"), lab.token_of("r", "runner")
+
+    def status(who, method, path, **body):
+        return lab.http.request(method, f"/api/v1/{path}", headers=who, **body).status_code
+
+    others = lab.submit(QUICK | {"target": "fpga"})
+    assert status(viewer, "GET", "runs") == 200
+    assert status(runner, "POST", "studies", json=QUICK) == 202
+    for path in ("studies", "programs", "bundles", f"runs/{others}/rerun"):
+        assert status(viewer, "POST", path, json=QUICK) == 403
+    for path in ("tokens", "hosts", "hosts/a/provision", f"runs/{others}/cancel"):
+        assert status(runner, "POST", path, json={}) == 403
+    assert status(runner, "PUT", "workers/a/draining") == 403
+    assert lab.command("token", "revoke", "r").returncode == 0
+    assert status(runner, "GET", "runs") == 401
+    lab.cancel(others)
+
+
+def test_an_upload_runs_unconfined_only_with_the_right_to(lab):
+    elf = guest("experiments/victims/one_line.c").read_bytes()
+    uploaded = lab.http.post("/api/v1/programs", content=elf).json()["hash"]
+    plain, trusted = lab.token_of("p", "runner"), lab.token_of("t", "runner", own_programs=True)
+    for who, target, status in ((plain, "gem5", 403), (trusted, "gem5", 202), (plain, "fpga", 202)):
+        spec = {"workload": {"program": uploaded}, "target": target}
+        response = lab.http.post("/api/v1/studies", json=spec, headers=who)
+        assert response.status_code == status
+        if status == 202:
+            lab.http.post(f"/api/v1/studies/{response.json()['id']}/cancel")
+
+
+def test_runs_are_found_by_words_tags_and_verdicts(lab):
+    wanted = lab.ended(lab.submit(QUICK | {"name": "Ünique 100%_name"}, tag="a'b"))["id"]
+    for query in ({"q": "NAME ünique"}, {"tag": "a'b", "verdict": "leak", "defense": "none"}):
+        assert [run["id"] for run in lab.get("runs", **query)["items"]] == [wanted]
+    assert lab.get("runs", q="%", tag="a'b", verdict="inconclusive")["items"] == []
+
+
+def test_logs_are_json_and_hold_no_secret_and_nor_does_a_bundle(lab):
+    run_id = lab.ended(lab.submit(QUICK))["id"]
+    bundle = zipfile.ZipFile(io.BytesIO(lab.http.get(f"/api/v1/runs/{run_id}/bundle").content))
+    logs = [(lab.data / "logs" / f"{name}.log").read_text() for name in ("server", "worker-1")]
+    entries = [json.loads(line) for log in logs for line in log.splitlines()]
+    assert any(entry.get("run") == run_id for entry in entries)
+    written = "".join(logs).encode() + b"".join(map(bundle.read, bundle.namelist()))
+    assert lab.token.encode() not in written
+    assert (lab.data / "password").read_bytes() not in written
+    assert re.search(r'leaklab_runs\{state="done"\} [1-9]', lab.http.get("/metrics").text)
+
+
+def test_schemathesis_finds_no_server_error(tmp_path):
+    # With no worker, no host that it makes up is ever contacted.
+    with Lab(tmp_path, workers=0) as idle:
+        options = ["--checks", "not_a_server_error", "--max-examples", "10", "--seed", "1"]
+        options += ["--exclude-operation-id-regex", "revoke", "--phases", "coverage,fuzzing"]
+        header = f"Authorization: Bearer {idle.token}"
+        command = [LEAKLAB.with_name("schemathesis"), "run", f"{idle.url}/openapi.json"]
+        done = subprocess.run([*command, "-H", header, *options], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stdout.decode()[-4000:]

@@ -1,4 +1,9 @@
+import csv
+import json
+import os
+import re
 import shutil
+import subprocess
 
 import pytest
 from lab import LONG
@@ -9,7 +14,7 @@ from helpers import QUICK, leaklab, write_spec
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 MARKUP = '<img src=x onerror="document.title=1"></script>{{ 7*7 }}'
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
@@ -31,6 +36,18 @@ def page(lab):
         assert problems == []
 
 
+def visit(lab, page, path):
+    page.goto(f"{lab.url}/login#token={lab.token}")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    page.goto(lab.url + path)
+
+
+def downloaded(page, control):
+    with page.expect_download() as waiting:
+        control.click()
+    return waiting.value.path().read_text(encoding="utf-8-sig")
+
+
 def plot(page, name, expression):
     drawn = page.locator(f'[data-chart="{name}"] .js-plotly-plot')
     expect(drawn.locator(".main-svg").first).to_be_visible()
@@ -45,12 +62,14 @@ def test_sign_in_queue_watch_and_inspect(lab, page):
     page.get_by_label("Token").fill(lab.token)
     page.get_by_role("button", name="Sign in").click()
 
+    page.get_by_role("link", name="New experiment").click()
     page.get_by_label("fase-llsf FaSe").check()
-    page.get_by_label("Name").fill(MARKUP)
-    page.get_by_label("Keys").fill("many")
+    expect(page.locator("#yaml")).to_contain_text("fase-llsf")
+    page.locator("[name=name]").fill(MARKUP)
+    page.locator("[name=keys]").fill("many")
     page.get_by_role("button", name="Queue").click()
     expect(page.get_by_role("alert")).to_contain_text('"many" is not a number')
-    page.get_by_label("Keys").fill("1")
+    page.locator("[name=keys]").fill("1")
     ahead = lab.submit(LONG)
     page.get_by_role("button", name="Queue").click()
     expect(page.locator(".badge")).to_have_text("queued")
@@ -58,6 +77,7 @@ def test_sign_in_queue_watch_and_inspect(lab, page):
 
     page.goto(f"{lab.url}/runs/{ahead}")
     page.wait_for_selector("progress:not([value='0.0'])", timeout=120_000)
+    expect(page.locator(".log")).to_contain_text("attacking")
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator(".badge")).to_have_text("cancelled")
 
@@ -73,8 +93,11 @@ def test_sign_in_queue_watch_and_inspect(lab, page):
 
 def test_a_sign_in_link_works_and_a_foreign_form_does_not(lab, page):
     page.goto(f"{lab.url}/login#token={lab.token}")
-    expect(page.get_by_role("heading", name="New experiment")).to_be_visible()
-    assert page.request.post(lab.url, form={"spec": "workload: context-switch"}).status == 403
+    expect(page.get_by_role("heading", name="Every attack")).to_be_visible()
+    spec = {"spec": "workload: context-switch"}
+    assert page.request.post(f"{lab.url}/new", form=spec).status == 403
+    elsewhere = {"Origin": "http://elsewhere.example"}
+    assert lab.http.post("/login", data={"token": lab.token}, headers=elsewhere).status_code == 403
 
 
 def test_the_report_needs_no_server(page, tmp_path):
@@ -84,3 +107,69 @@ def test_the_report_needs_no_server(page, tmp_path):
     expect(page.locator("h2").first).to_have_text(MARKUP)
     assert plot(page, "trace", "plot.data[0].type") == "heatmap"
     assert plot(page, "cost", "plot.data[0].y[0]") > 0
+
+
+def test_the_form_offers_only_what_fits_and_its_curl_queues_the_same(lab, page):
+    visit(lab, page, "/new")
+    page.locator("#target").select_option("rocket")
+    expect(page.locator("#defense-catalyst")).to_be_disabled()
+    page.locator("#experiment").select_option("attack:spectre-pht")
+    expect(page.locator("#victim")).to_have_value("ct-decrypt")
+    expect(page.locator("#target")).to_have_value("model")
+    expect(page.locator("#victim option[value=aes-ttable]")).to_be_disabled()
+    page.get_by_text("Sweep:").click()
+    page.get_by_label("Axis 1").fill("seed")
+    page.get_by_label("Values 1").fill("7, 8")
+    page.locator("[name=name]").fill("it's $(mine)")
+    page.locator("[name=samples]").fill("20")
+    expect(page.locator("#yaml")).to_contain_text("samples: 20")
+    env = {"PATH": os.environ["PATH"], "LEAKLAB_TOKEN": lab.token}
+    answer = subprocess.check_output(page.locator("#curl").inner_text(), shell=True, env=env)
+    names = [run["name"] for run in json.loads(answer)["runs"]]
+    assert names == ["it's $(mine) [seed=7]", "it's $(mine) [seed=8]"]
+
+
+def test_search_compare_export_clone_tag_and_rerun(lab, page):
+    spec = QUICK | {"name": f"={MARKUP}", "defenses": ["full-flush"]}
+    lab.submit(spec | {"sweep": {"machine.l1d.ways": [4, 8]}}, tag="pair", revision="abc")
+    visit(lab, page, "/runs")
+    page.get_by_label("Tag", exact=True).fill("pair")
+    page.keyboard.press("Enter")
+    expect(page.locator(".badge")).to_have_text(["no-leak-detected"] * 2)
+    for box in page.get_by_role("checkbox").all():
+        box.check()
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("#differences tbody tr")).to_have_text(["machine.l1d.ways48"])
+    assert plot(page, "sweep", "plot.data[0].x") == [4, 8]
+    assert downloaded(page, page.locator(".save").first).startswith("<svg")
+    rows = list(csv.DictReader(downloaded(page, page.get_by_text("CSV")).splitlines()))
+    assert rows[0]["name"].startswith(f"'={MARKUP}") and rows[1]["spec.machine.l1d.ways"] == "8"
+    assert r"\{\{ 7{*}7 \}\}" in downloaded(page, page.get_by_text("LaTeX"))
+    exported = json.loads(downloaded(page, page.get_by_text("JSON")))["results"]
+
+    page.get_by_role("link", name="ways=4").first.click()
+    first = page.url
+    page.get_by_label("Tags").fill("keep, <b>")
+    page.get_by_role("button", name="Save tags").click()
+    page.get_by_role("button", name="Rerun").click()
+    expect(page.locator("details pre", has_text=exported[0]["digest"])).to_have_count(1)
+    assert page.url != first and lab.run(page.url.split("/")[-1])["tags"] == ["keep", "<b>"]
+    page.get_by_role("link", name="History").click()
+    assert plot(page, "history", "plot.data[0].x") == ["abc", "abc (2)"]
+    page.goto(first)
+    page.get_by_role("link", name="Clone").click()
+    page.get_by_role("button", name="Submit spec").click()
+    expect(page.locator("details pre", has_text=exported[0]["digest"])).to_have_count(1)
+
+
+def test_the_matrix_links_each_cell_to_its_run_and_the_lab_shows_its_worker(lab, page):
+    cell = {"attack": "writeback-timing", "victim": "sender", "samples": 400, "keys": 1}
+    run_id = lab.ended(lab.submit(cell | {"defenses": ["fase-llsf"]}))["id"]
+    lab.ended(lab.submit(cell | {"defenses": [{"name": "fase-llsf", "pad": 9}]}))
+    visit(lab, page, "/")
+    row = page.locator(".matrix tr", has_text="writeback-timing")
+    expect(row.locator("td.leak a")).to_have_attribute("href", f"/runs/{run_id}")
+    expect(row.locator("td").nth(1)).to_have_attribute("title", re.compile("nothing to act on"))
+    assert "writeback-timing" in plot(page, "trade-off", "plot.data[1].text[0]")
+    page.get_by_role("link", name="Lab", exact=True).click()
+    expect(page.get_by_role("cell", name=re.compile(r"^[01] of 1$"))).to_be_visible()

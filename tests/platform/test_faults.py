@@ -15,19 +15,11 @@ from leaklab_backend.store.database import connect
 from leaklab_backend.store.workers import Profile
 
 
-def simulating(lab, besides=()):
-    return until(lambda: set(lab.processes("leaklab-model")) - set(besides)).pop()
-
-
-def cancel(lab, run_id):
-    assert lab.http.post(f"/api/v1/runs/{run_id}/cancel").json()["state"] == "cancelled"
-
-
 def test_a_cancel_ends_the_simulator_and_frees_the_worker(lab):
     run_id = lab.submit(LONG)
-    model = simulating(lab)
+    model = lab.simulating()
     assert until(lambda: lab.run(run_id)["progress"]) < 1
-    cancel(lab, run_id)
+    lab.cancel(run_id)
     assert lab.ended(lab.submit(QUICK))["state"] == "done"
     assert not is_running(model) and lab.run(run_id)["state"] == "cancelled"
 
@@ -35,7 +27,7 @@ def test_a_cancel_ends_the_simulator_and_frees_the_worker(lab):
 def test_a_child_killed_for_memory_is_retried_and_then_fails_with_that_reason(lab):
     run_id, killed = lab.submit(LONG), []
     for _ in range(3):
-        killed.append(simulating(lab, killed))
+        killed.append(lab.simulating(besides=killed))
         os.kill(killed[-1], signal.SIGKILL)
     failed = lab.ended(run_id)
     assert (failed["state"], failed["attempts"]) == ("failed", 3) and "memory" in failed["error"]
@@ -43,11 +35,11 @@ def test_a_child_killed_for_memory_is_retried_and_then_fails_with_that_reason(la
 
 def test_a_killed_worker_leaves_no_child_and_its_run_is_taken_up_again(lab):
     run_id = lab.submit(LONG)
-    model = simulating(lab)
+    model = lab.simulating()
     os.kill(*lab.processes("leaklab_cli worker"), signal.SIGKILL)
     until(lambda: not is_running(model))
     assert until(lambda: lab.run(run_id)["attempts"] == 2)
-    cancel(lab, run_id)
+    lab.cancel(run_id)
 
 
 @pytest.mark.parametrize("service", ["redis-server", "bin/postgres", "supervisor.server"])
@@ -72,7 +64,7 @@ def test_a_restart_loses_neither_results_nor_unfinished_runs(tmp_path):
         done = lab.ended(lab.submit(QUICK))
         bundle = lab.http.get(f"/api/v1/runs/{done['id']}/bundle").content
         interrupted, waiting = lab.submit(LONG), lab.submit(QUICK)
-        simulating(lab)
+        lab.simulating()
         redis.Redis.from_url(lab.addresses[REDIS_URL]).flushall()
         started = descendants(lab.process.pid)
     assert lab.process.returncode == 0 and not any(map(is_running, started))
@@ -80,9 +72,9 @@ def test_a_restart_loses_neither_results_nor_unfinished_runs(tmp_path):
     with Lab(tmp_path) as again:
         assert (again.token, again.run(done["id"])) == (lab.token, done)
         assert again.http.get(f"/api/v1/runs/{done['id']}/bundle").content == bundle
-        simulating(again)
+        again.simulating()
         assert again.run(interrupted)["attempts"] == 1
-        cancel(again, interrupted)
+        again.cancel(interrupted)
         assert again.ended(waiting)["result"]["digest"] == done["result"]["digest"]
 
 

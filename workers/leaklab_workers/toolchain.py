@@ -103,7 +103,8 @@ def compile_own(paths: Sequence[Path], more: Sources, architecture: str) -> byte
 
 def _debugging() -> tuple[str, ...]:
     shortened = (f"{Path.cwd()}/=", f"{data_folder()}/=leaklab/")
-    return ("-gline-tables-only", *(f"-ffile-prefix-map={each}" for each in shortened))
+    maps = [f"-ffile-prefix-map={each}" for each in shortened]
+    return ("-gline-tables-only", "-fdebug-compilation-dir=.", *maps)
 
 
 def _find(sources: Sources) -> tuple[list[Path], list[Path]]:

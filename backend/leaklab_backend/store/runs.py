@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Text, func, literal, select, update
-from sqlalchemy.dialects.postgresql import array, insert
+from sqlalchemy.dialects.postgresql import ARRAY, array, insert
 from sqlalchemy.orm import Session
 
 from leaklab.bundle import VIEWS
@@ -100,7 +100,7 @@ def page_of_runs(
 
 def newest_in_cells(session: Session, keys: Sequence[str]) -> dict[str, Run]:
     """For each cell of the matrix, the newest run that is done; or else the newest of any."""
-    key = func.unnest(list(keys), type_=Text).column_valued("cell")
+    key = func.unnest(literal(list(keys), ARRAY(Text)), type_=Text).column_valued("cell")
     newest = (
         select(Run.id)
         .where(Run.labels.contains(array([literal("cell:", Text) + key])), Run.state != "cancelled")

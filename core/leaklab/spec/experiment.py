@@ -130,10 +130,6 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
             raise Problem(("victim",), f"{attack.name} is written for the victim {needed}")
         if attack.is_lodger and "test" in data:
             raise Problem(("test",), f"{attack.name}'s victim makes its result public; remove this")
-        if not set(data["victim"].architectures) & set(TARGETS[data["target"]].architectures):
-            raise Problem(
-                ("victim",), f"{data['victim'].name} cannot be built for {data['target']}"
-            )
         data["machine"] = _machine_of(data, attack.default_machine, attack.shares_pages)
         with blame("attack"):
             data["attack"] = attack.settled(data["machine"])
@@ -144,6 +140,9 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
     else:
         raise Problem((), "a spec needs an attack and a victim, or a workload")
 
+    kind = "workload" if "workload" in data else "victim"
+    if not set(data[kind].architectures) & set(TARGETS[data["target"]].architectures):
+        raise Problem((kind,), f"{data[kind].name} cannot be built for {data['target']}")
     defended = " + ".join(defense.name for defense in data["defenses"])
     data.setdefault("name", f"{title} with {defended}" if defended else title)
     if isinstance(data["name"], str):

@@ -50,7 +50,7 @@ class GhostThread(Defense):
         }
 
     def check(self, victim: VictimLayout) -> None:
-        if self.offset + max(1, self.size) > victim.table_bytes:
+        if (self.offset or self.size) and self.offset + max(1, self.size) > victim.table_bytes:
             raise BadInput(
                 f"{self.name}: the region lies outside the victim's table, "
                 f"which has {victim.table_bytes:,} bytes"

@@ -21,6 +21,7 @@ class Variations:
 class Workload(Entry):
     sources: ClassVar[Sources] = Sources()
     is_timed: ClassVar[bool] = True  # If not, each arm runs once, and `summarise` has the word.
+    architectures: ClassVar[tuple[str, ...]] = ("riscv64", "x86_64", "aarch64")
     only_on: ClassVar[str | None] = None  # The one target that can run it.
     companions: ClassVar[dict[str, Sources]] = {}  # Built too, and given to it as files.
 
