@@ -49,9 +49,12 @@ format: .venv/test-tools
 docs: install
 	$(BIN)/python -m leaklab.spec.reference > docs/reference.md
 
-bench: install rocket-tools
+bench: .venv/test-tools rocket-tools
 	@$(PIP) 'hwcomponents-cacti; python_version >= "3.12"'
 	$(BIN)/python -m benchmarks.experiment
+	$(BIN)/python -m benchmarks.simulators
+	$(BIN)/python -m benchmarks.agreement
+	$(BIN)/python -m benchmarks.lab
 	$(BIN)/python -m benchmarks.cassandra
 	$(BIN)/python -m benchmarks.rocket
 

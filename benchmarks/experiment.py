@@ -1,66 +1,73 @@
-"""Wall time and peak memory of default experiments, beside a bare start of the command."""
+"""Wall time and peak memory of commands, and how a run grows with its samples and its cores."""
 
 import json
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
-LEAKLAB = Path(sys.executable).with_name("leaklab")
+from benchmarks.processes import LEAKLAB, measure
+
 REPEATS = 3
-SAMPLE_SECONDS = 0.02
-AES = {"victim": "aes-ttable"}
-EXPERIMENTS = [
-    AES | {"attack": "prime-probe-l1", "defenses": ["fase-llsf"]},
+AES = {"attack": "prime-probe-l1", "victim": "aes-ttable"}
+EXPERIMENTS: list[dict[str, Any]] = [
+    AES | {"defenses": ["fase-llsf"]},
     AES | {"attack": "flush-reload", "defenses": ["ghost-thread"]},
     {"attack": "prime-probe-llc", "victim": "modexp-square-multiply", "defenses": ["catalyst"]},
 ]
 
 
-def resident_bytes(pid: int) -> int:
-    """Of a process and all its descendants."""
-    try:
-        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-        lists = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")]
-    except OSError:
-        return 0
-    return own + sum(resident_bytes(int(child)) for child in " ".join(lists).split())
+def median_of(*arguments: str | Path, repeats: int = REPEATS) -> tuple[float, float]:
+    """Seconds and megabytes."""
+    runs = [measure(LEAKLAB, *arguments) for _ in range(repeats)]
+    return statistics.median(seconds for seconds, _ in runs), max(peak for _, peak in runs) / 1e6
 
 
-def measure(*arguments: str | Path) -> tuple[float, int]:
-    started, peak = time.monotonic(), 0
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen([LEAKLAB, *arguments], stdout=quiet, stderr=quiet) as command:
-        while command.poll() is None:
-            peak = max(peak, resident_bytes(command.pid))
-            time.sleep(SAMPLE_SECONDS)
-    if command.returncode != 0:
-        sys.exit(f"leaklab {arguments[0]} ended with status {command.returncode}")
-    return time.monotonic() - started, peak
+def run(spec: dict[str, Any], *options: str, repeats: int = REPEATS) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "spec.json")).write_text(json.dumps(spec))
+        return median_of("run", path, *options, repeats=repeats)
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        commands: dict[str, list[str | Path]] = {"leaklab --version": ["--version"]}
-        for index, spec in enumerate(EXPERIMENTS):
-            (folder / f"{index}.json").write_text(json.dumps(spec))
-            commands[f"{spec['attack']}, {spec['defenses'][0]}"] = ["run", folder / f"{index}.json"]
-        commands["leaklab demo"] = ["demo", "--out", folder / "demo"]
-        print("| command | seconds | times a bare start | peak MB |\n|---|---|---|---|")
-        bare = 0.0
-        for title, arguments in commands.items():
-            _warming, *runs = (measure(*arguments) for _ in range(1 + REPEATS))
-            seconds = statistics.median(each for each, _ in runs)
-            bare = bare or seconds
-            megabytes = max(peak for _, peak in runs) / 1e6
-            print(
-                f"| {title} | {seconds:.1f} | {seconds / bare:.0f} | {megabytes:.0f} |", flush=True
-            )
+def starts() -> None:
+    commands: list[list[str | Path]] = [[sys.executable, "-c", "import typer"]]
+    commands += [[LEAKLAB, "--help"], [LEAKLAB, "list"]]
+    seconds: list[list[float]] = [[] for _ in commands]
+    for command, times in [*zip(commands, seconds, strict=True)] * 11:
+        started = time.monotonic()
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        times.append(time.monotonic() - started)
+    bare, *ours = map(statistics.median, seconds)
+    print(f"Python with Typer starts in {bare * 1000:.0f} ms.", end=" ")
+    print(f"--help takes {ours[0] / bare:.1f} times that, and list {ours[1] / bare:.1f}.\n")
+
+
+def commands() -> None:
+    print("| command | seconds | peak MB |\n|---|---|---|")
+
+    def row(title: str, figures: tuple[float, float]) -> None:
+        print(f"| {title} | {figures[0]:.1f} | {figures[1]:.0f} |", flush=True)
+
+    for spec in EXPERIMENTS:
+        row(f"run {spec['attack']} with {spec['defenses'][0]}", run(spec))
+    with tempfile.TemporaryDirectory() as folder:
+        row("demo", median_of("demo", "--out", folder, repeats=1))
+    row("matrix", median_of("matrix", repeats=1))
+    row("reproduce all", median_of("reproduce", "all", repeats=1))
+
+
+def growth() -> None:
+    few, many = (AES | {"samples": samples} for samples in (5_000, 50_000))
+    small, large, alone = run(few), run(many, repeats=1), run(many, "--jobs=1", repeats=1)
+    print(f"\nTen times the samples take {large[0] / small[0]:.1f} times as long, and", end=" ")
+    print(f"{large[1] - small[1]:.0f} MB more for {4 * 45_000 * 64 / 1e6:.0f} MB of observations.")
+    print(f"All cores run {alone[0] / large[0]:.2f} times as fast as one.")
 
 
 if __name__ == "__main__":
-    main()
+    for part in (starts, commands, growth):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

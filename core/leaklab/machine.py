@@ -112,6 +112,17 @@ class Core(Section):
     """Spent in the `pause` hint."""
     outstanding_misses: Annotated[Count, Field(ge=0, le=64)]
     """L1D misses that can overlap; 0 makes the cache blocking."""
+    iterative: bool = False
+    """In order: one unit multiplies by a byte, or divides out a bit, in each cycle, and stops
+    early. `multiply` and `divide` are then added to its steps."""
+    renames: bool = True
+    """In order: without it, a write to a register waits for the write before."""
+    narrow_load: Cycles = 0
+    """In order: added to a load of one or two bytes."""
+    replay: Cycles = 0
+    """In order: lost by a load within two cycles of a store to the same bytes."""
+    split_fetch: Cycles = 0
+    """In order: lost by a jump to an instruction that lies across two words."""
 
 
 Pipes = Annotated[Count, Field(ge=1, le=32)]

@@ -106,7 +106,7 @@ def test_the_migrations_give_the_schema_that_the_code_uses(lab):
         ("POST", "studies", b"experiments: [{workload: context-switch}, 3]", 422, "mapping"),
         ("POST", "studies", b" " * 5_000_000, 413, "at most"),
         ("POST", "studies", b"[" * 100_000, 422, "nested"),
-        ("POST", "studies", BOMB, 422, "values"),
+        ("POST", "studies", BOMB, 422, "expands to too much"),
         ("POST", "studies", SPEC + b"samples: 1e9", 422, "samples"),
         ("POST", "studies", SPEC + b"machine: {l1d: {size: 64 MiB}}", 422, "at most 1 MiB"),
         (

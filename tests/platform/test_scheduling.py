@@ -98,7 +98,7 @@ def test_a_large_run_is_split_by_key_and_keeps_its_digest(lab, workers):
     drain(lab)
     until(
         lambda: lab.sql(
-            "SELECT FROM shared_jobs WHERE worker = 'b' AND created > "
+            "SELECT 1 FROM shared_jobs WHERE worker = 'b' AND created > "
             f"(SELECT started FROM runs WHERE id = '{run_id}')"
         )
     )

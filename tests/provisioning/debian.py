@@ -134,4 +134,4 @@ class Machine:
             text=True,
         )
         changed = re.search(r"changed=(\d+)", done.stdout)
-        return int(changed[1]) if done.returncode == 0 else None, done.stdout[-6000:]
+        return int(changed[1]) if done.returncode == 0 else None, done.stdout[-2500:] if done.returncode else done.stdout

@@ -15,7 +15,7 @@
 
 #include "guest.h"
 
-enum { STRESS_TASKS = 8, STRESS_ROUNDS = 4000 };
+enum { STRESS_TASKS = 8, STRESS_BOUTS = 20, STRESS_ROUNDS = 200 };
 
 static int expected_error;
 
@@ -155,20 +155,34 @@ static void resume(void) {
 }
 
 // The invariant: no flagged task ever runs with its prefetcher on.
-static void stress(void) {
-  for (unsigned task = 0; task < STRESS_TASKS; task++) {
-    if (fork() != 0) continue;
-    unsigned seed = task;
-    for (int round = 0; round < STRESS_ROUNDS; round++) {
-      const int choice = rand_r(&seed) >> 4;
-      if (choice % 16 == 0 || round == 0) pin(choice / 16 % CPUS);
-      if (choice % 16 == 1) sched_yield();
-      if (choice % 16 >= 8) set_flag(choice % 2);
-      if (prefence_active() == 1) EXPECT(is_off());
-    }
-    return;
+static void wander(unsigned seed) {
+  for (int round = 0; round < STRESS_ROUNDS; round++) {
+    const int choice = rand_r(&seed) >> 4;
+    if (choice % 16 == 0 || round == 0) pin(choice / 16 % CPUS);
+    if (choice % 16 == 1) sched_yield();
+    if (choice % 16 >= 8) set_flag(choice % 2);
+    if (prefence_active() == 1) EXPECT(is_off());
   }
-  while (wait(NULL) > 0) continue;
+}
+
+// A faulty kernel may leave a prefetcher off for good, which would hide its faults from the
+// invariant. So each bout starts from the firmware's value.
+static void stress(void) {
+  int left_off = 0;
+  for (unsigned bout = 0; bout < STRESS_BOUTS; bout++) {
+    for (int cpu = 0; cpu < CPUS; cpu++) {
+      pin(cpu);
+      left_off += read_number(REGISTER) != FIRMWARE;
+      write_text(REGISTER, "0x102");
+    }
+    for (unsigned task = 0; task < STRESS_TASKS; task++) {
+      if (fork() != 0) continue;
+      wander(bout * STRESS_TASKS + task);
+      return;
+    }
+    while (wait(NULL) > 0) continue;
+  }
+  EXPECT(left_off == 0);
   migrate();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cores/iterative_unit.hpp"
 #include "isa/execute.hpp"
 
 namespace leaklab {
@@ -34,13 +35,22 @@ public:
 
   [[gnu::always_inline]] void wait_for(u8 reg) { now = std::max(now, core_.ready_[reg]); }
   [[gnu::always_inline]] void use(Unit unit) {
-    done = now + core_.unit_latency_[static_cast<u8>(unit)];
+    const Cycle latency = core_.unit_latency_[static_cast<u8>(unit)];
+    if (unit > Unit::divider || !core_.iterative_) {
+      done = now + latency;
+      return;
+    }
+    now = std::max(now, core_.unit_free_);
+    const Cycle steps = iterative_steps(in->op, hart_.reg[in->rs1], hart_.reg[in->rs2]);
+    done = core_.unit_free_ = now + latency + steps;
   }
   [[gnu::always_inline]] void branch(u64 pc, bool taken) {
     redirect_unless(core_.predictor_.branch(pc, taken));
+    if (taken) arrive(pc + in->imm);
   }
-  [[gnu::always_inline]] void jump(const Instruction &in, u64 pc, u64 target) {
-    redirect_unless(core_.predictor_.jump(in, pc, target));
+  [[gnu::always_inline]] void jump(const Instruction &jump, u64 pc, u64 target) {
+    redirect_unless(core_.predictor_.jump(jump, pc, target));
+    arrive(target);
   }
   [[gnu::always_inline]] void fence() { now = std::max(now, core_.memory_done_); }
   [[gnu::always_inline]] void fence_instructions() {
@@ -58,8 +68,16 @@ public:
   Cycle done = 0; // When its result is ready, if that takes more than a cycle.
   u64 retired;
   u64 instruction_at = 0;
+  const Instruction *in = nullptr;
 
 private:
+  [[gnu::always_inline]] void arrive(u64 target) {
+    PhysicalAddress physical{};
+    if (target % 4 == 0 || core_.split_fetch_ == 0) return;
+    if (!space_.translate<may_execute>(target, physical)) return;
+    if (!is_compressed(*core_.memory_.host(physical))) now += core_.split_fetch_;
+  }
+
   [[gnu::always_inline]] void redirect_unless(bool predicted) {
     now += predicted ? 0 : core_.mispredict_penalty_;
     core_.mispredictions_ += predicted ? 0 : 1;
@@ -77,13 +95,18 @@ private:
     }
     PhysicalAddress physical{};
     if (!space_.translate<write ? may_write : may_read>(address, physical)) return false;
-    if constexpr (write)
+    if constexpr (write) {
       std::memcpy(core_.memory_.host(physical), &value, sizeof(T));
-    else
+      core_.stored_ = {address, sizeof(T), now};
+    } else {
       std::memcpy(&value, core_.memory_.host(physical), sizeof(T));
+      const Stored &last = core_.stored_;
+      if (now - last.at <= 2 && address - last.address + sizeof(T) - 1 < last.size + sizeof(T) - 1)
+        now += core_.replay_;
+    }
     const auto timing = core_.port_.data(instruction_at, address, physical, write, hart_.scf, now);
     now = timing.accepted;
-    done = timing.done;
+    done = timing.done + (sizeof(T) < 4 && !write ? core_.narrow_load_ : 0);
     core_.memory_done_ = std::max(core_.memory_done_, done);
     return true;
   }
@@ -101,6 +124,9 @@ InOrderCore::InOrderCore(const Settings &machine, PhysicalMemory &memory, Memory
       mispredict_penalty_(machine.number("core.mispredict")),
       pause_cycles_(machine.number("core.pause")),
       timer_jitter_(machine.number("noise.timer_jitter")),
+      narrow_load_(machine.number("core.narrow_load")), replay_(machine.number("core.replay")),
+      split_fetch_(machine.number("core.split_fetch")), iterative_(machine.flag("core.iterative")),
+      waits_to_write_(machine.flag("core.renames") ? 0 : first_float_register * 2 - 1),
       noise_(seed, "timer" + std::to_string(index)), fetched_line_(no_line) {}
 
 Trap InOrderCore::run(Hart &hart, Translation &space, Cycle limit) {
@@ -109,6 +135,7 @@ Trap InOrderCore::run(Hart &hart, Translation &space, Cycle limit) {
   u64 pc = hart.pc;
   u64 line = no_line;
   Instruction *page = nullptr;
+  const u8 waits_to_write = waits_to_write_;
 
   while (port.now < limit) {
     if (pc >> line_bits != line) {
@@ -133,6 +160,8 @@ Trap InOrderCore::run(Hart &hart, Translation &space, Cycle limit) {
     u64 next = pc + in->length;
     port.wait_for(in->rs1);
     port.wait_for(in->rs2);
+    port.wait_for(rd & waits_to_write);
+    port.in = in;
     port.done = 0;
     port.instruction_at = pc;
     trap = execute(*in, pc, next, hart, port);

@@ -19,6 +19,10 @@ public:
 
 private:
   class Port;
+  struct Stored {
+    u64 address, size;
+    Cycle at;
+  };
 
   bool access_across_lines(u64 pc, u64 address, u8 *bytes, u64 size, bool write, const Hart &hart,
                            Translation &space);
@@ -33,6 +37,11 @@ private:
   Cycle mispredict_penalty_;
   Cycle pause_cycles_;
   Cycle timer_jitter_;
+  Cycle narrow_load_, replay_, split_fetch_;
+  bool iterative_;
+  u8 waits_to_write_; // A mask that turns the sink, or with renaming every register, into x0.
+  Cycle unit_free_ = 0;
+  Stored stored_{};
   Random noise_;
   u64 fetched_line_ = 0;
   u64 mispredictions_ = 0;

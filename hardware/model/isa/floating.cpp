@@ -1,5 +1,6 @@
 #include "isa/floating.hpp"
 
+#include <cmath>
 #include <type_traits>
 
 #include "isa/softfloat.hpp"
@@ -79,11 +80,40 @@ u64 compute(const Instruction &in, const Hart &hart, Environment env) {
   return 0;
 }
 
+// The host's own arithmetic, where it must give the same: rounding to nearest, with the inexact flag
+// set already, and a result too far from both ends of the range to raise any other.
+template <typename F> bool compute_on_host(const Instruction &in, Hart &hart) {
+  using enum FloatOp;
+  using Host = std::conditional_t<std::is_same_v<F, Single>, float, double>;
+  const auto operand = [&](u8 reg) { return std::bit_cast<Host>(unbox<F>(hart.reg[reg])); };
+  const Host a = operand(in.rs1), b = operand(in.rs2), c = operand(in.rs3);
+  Host result = 0;
+  switch (FloatOp{in.function}) {
+  case fmadd: result = std::fma(a, b, c); break;
+  case fmsub: result = std::fma(a, b, -c); break;
+  case fnmsub: result = std::fma(-a, b, c); break;
+  case fnmadd: result = std::fma(-a, b, -c); break;
+  case fadd: result = a + b; break;
+  case fsub: result = a - b; break;
+  case fmul: result = a * b; break;
+  case fdiv: result = a / b; break;
+  case fsqrt: result = std::sqrt(a); break;
+  default: return false;
+  }
+  const auto bits = std::bit_cast<typename F::Bits>(result);
+  if (F::magnitude(bits) <= F::hidden_bit || F::magnitude(bits) >= F::infinity) return false;
+  hart.reg[in.rd] = box(bits);
+  return true;
+}
+
 } // namespace
 
 bool execute_float(const Instruction &in, Hart &hart) {
   const u8 mode = in.rounding == dynamic_rounding ? hart.frm : in.rounding;
   if (mode > static_cast<u8>(softfloat::Rounding::nearest_max)) return false;
+  if (mode == 0 && (hart.fflags & softfloat::inexact) != 0 &&
+      (in.op == Op::fp_s ? compute_on_host<Single>(in, hart) : compute_on_host<Double>(in, hart)))
+    return true;
   const Environment env{softfloat::Rounding{mode}, hart.fflags};
   hart.reg[in.rd] = in.op == Op::fp_s ? compute<Single, Double>(in, hart, env)
                                       : compute<Double, Single>(in, hart, env);

@@ -1,7 +1,5 @@
 ---
+# A worker that is not running yet is left to its own role.
 - name: Restart the worker
-  ansible.builtin.systemd_service:
-    name: leaklab-worker
-    state: restarted
-    daemon_reload: true
-  when: account_worker_unit.stat.exists or 'worker' in group_names
+  ansible.builtin.shell: systemctl daemon-reload && systemctl try-restart 'leaklab-worker*'  # noqa: command-instead-of-module
+  changed_when: true

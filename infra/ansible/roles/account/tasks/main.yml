@@ -18,8 +18,3 @@
     update_cache: true
     cache_valid_time: 86400
   changed_when: false
-
-- name: See whether a worker is installed
-  ansible.builtin.stat:
-    path: /etc/systemd/system/leaklab-worker.service
-  register: account_worker_unit

@@ -1,0 +1,41 @@
+"""The time and memory of commands."""
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+LEAKLAB = Path(sys.executable).with_name("leaklab")
+SAMPLE_SECONDS = 0.02
+
+
+def descendants(pid: int | None = None) -> Iterator[int]:
+    with contextlib.suppress(OSError):
+        for path in Path(f"/proc/{pid or os.getpid()}/task").glob("*/children"):
+            for child in map(int, path.read_text().split()):
+                yield child
+                yield from descendants(child)
+
+
+def memory_of(pid: int, field: str = "VmRSS") -> int:
+    with contextlib.suppress(OSError):
+        if found := re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
+            return int(found[1]) * 1024
+    return 0
+
+
+def measure(*command: str | Path) -> tuple[float, int]:
+    """Wall seconds, and the peak bytes of all its processes together."""
+    started, peak = time.monotonic(), 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, sum(map(memory_of, [process.pid, *descendants(process.pid)])))
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(SAMPLE_SECONDS)
+    if process.returncode != 0:
+        sys.exit(f"{command[1]} ended with status {process.returncode}")
+    return time.monotonic() - started, peak
