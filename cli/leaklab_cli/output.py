@@ -6,28 +6,15 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import typer
-from rich.console import Console
-from rich.table import Column, Table
 from rich.text import Text
 
 from leaklab import wording
 from leaklab.errors import LeaklabError, RunFailed
 from leaklab.result import Result
 from leaklab.suite import suites
+from leaklab_cli.terminal import console, new_table
 
 STYLES = {"leak": "bold red", "no-leak-detected": "bold blue", "inconclusive": "bold yellow"}
-PIPED_WIDTH = 200
-
-
-def console() -> Console:
-    """Users' text is never read as markup, and a table that is piped is not squeezed."""
-    width = None if sys.stdout.isatty() else PIPED_WIDTH
-    return Console(markup=False, highlight=False, emoji=False, width=width)
-
-
-def new_table(*headers: str) -> Table:
-    columns = (Column(header, overflow="fold") for header in headers)
-    return Table(*columns, box=None, pad_edge=False, header_style="dim")
 
 
 def print_table(results: Sequence[Result]) -> None:
@@ -48,23 +35,6 @@ def print_table(results: Sequence[Result]) -> None:
             out.print(f"  {note}", soft_wrap=True)
     for suite in suites(results):
         out.print(wording.suite(suite), soft_wrap=True)
-
-
-def print_rows(kind: str, rows: Sequence[dict[str, Any]], as_json: bool) -> None:
-    def cell(value: Any) -> str:
-        if isinstance(value, bool):
-            return "yes" if value else "no"
-        return " ".join(value) if isinstance(value, list) else "-" if value is None else str(value)
-
-    if as_json:
-        print(json.dumps({kind: rows}, indent=2))
-    elif not rows:
-        print(f"There are no {kind}.")
-    else:
-        table = new_table(*(name.replace("_", " ") for name in rows[0]))
-        for row in rows:
-            table.add_row(*map(cell, row.values()))
-        console().print(table)
 
 
 def report(

@@ -119,7 +119,7 @@ class Form:
             found.append(
                 Input(
                     prefix + name,
-                    name.replace("_", " "),
+                    (prefix * (model is Expect) + name).replace("_", " ").replace(".", " "),
                     " ".join((field.description or "").replace("`", "").split()),
                     str(default).lower(),
                     _choices(field.annotation),

@@ -86,8 +86,9 @@ def test_a_suite_has_its_geometric_mean_ipc_and_misses(tmp_path):
 
 def test_a_randomized_cache_leaks_until_it_is_rekeyed_and_travels_in_its_bundle(tmp_path):
     spec = example("defense", tmp_path)
-    done = leaklab("run", spec, "--json", "--out", tmp_path / "out")
-    assert verdicts(done) == ["leak", "leak", "no-leak-detected"]
+    assert verdicts(leaklab("run", spec, "--json")) == ["leak", *["no-leak-detected"] * 2]
+    small = changed(spec, samples=50, requests=2, sweep=None)
+    done = leaklab("run", small, "--json", "--out", tmp_path / "out")
     source = defense_folder.pack(spec.parent)
     typo = leaklab("run", changed(spec, defenses=[{"source": ".", "rekye": 1}], sweep=None))
     assert typo.returncode == 2 and 'did you mean "rekey"' in typo.stderr

@@ -134,4 +134,4 @@ class Machine:
             text=True,
         )
         changed = re.search(r"changed=(\d+)", done.stdout)
-        return int(changed[1]) if done.returncode == 0 else None, done.stdout[-2500:] if done.returncode else done.stdout
+        return (None, done.stdout[-2500:]) if done.returncode else (int(changed[1]), done.stdout)

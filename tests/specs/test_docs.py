@@ -1,11 +1,14 @@
+import json
 import re
 
 import pytest
 
 from helpers import ROOT
+from leaklab.catalogue.listing import listing
 from leaklab.files import Files
 from leaklab.spec import parse_study
 from leaklab.spec.reference import UNDOCUMENTED, reference
+from leaklab_cli.commands.catalogue import LISTING
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -13,6 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_the_reference_is_current_and_explains_every_option():
     assert UNDOCUMENTED not in reference()
     assert (ROOT / "docs" / "reference.md").read_text() == reference(), "run `make docs`"
+    assert json.loads(LISTING.read_text()) == listing(), "run `make docs`"
 
 
 def test_the_readme_lists_every_page():

@@ -8,7 +8,7 @@ from leaklab_cli.options import Json
 def doctor(as_json: Json = False) -> None:
     """Say what this machine can run, and what to install for the rest."""
     from leaklab_cli.diagnosis import diagnose
-    from leaklab_cli.output import console, new_table
+    from leaklab_cli.terminal import console, new_table
 
     findings = diagnose()
     if as_json:

@@ -37,7 +37,7 @@ def add(
 @host.command("list")
 def list_hosts(as_json: Json = False) -> None:
     from leaklab.client import Client
-    from leaklab_cli.output import print_rows
+    from leaklab_cli.terminal import print_rows
 
     hosts = Client().call("GET", "hosts")
     for each in [] if as_json else hosts:

@@ -40,7 +40,8 @@ def _print(results: Sequence["Result"]) -> None:
 
     from leaklab import wording
     from leaklab.matrix import by_key, cells
-    from leaklab_cli.output import STYLES, console, new_table
+    from leaklab_cli.output import STYLES
+    from leaklab_cli.terminal import console, new_table
 
     found, attacks = by_key(results), {result.spec["attack"]["name"] for result in results}
     table, last = new_table("attack", "defence", "verdict", "leakage", "overhead", "why not"), ""

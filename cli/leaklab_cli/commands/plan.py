@@ -23,7 +23,7 @@ def plan(
 ) -> None:
     """Predict Ghost Thread's effect from its paper's formulas. Nothing is measured."""
     from leaklab.planner import normalized_samples, threads_needed
-    from leaklab_cli.output import console, new_table
+    from leaklab_cli.terminal import console, new_table
 
     if not math.isfinite(noise + (seconds or 0)):
         raise BadInput("--noise and --seconds must be finite numbers")

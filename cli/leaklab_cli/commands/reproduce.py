@@ -63,7 +63,7 @@ def _announce(tasks: Sequence["Task"], full: bool) -> None:
 def _print(found: Sequence["Reproduced"]) -> None:
     from leaklab.published import RULE
     from leaklab.wording import quantity
-    from leaklab_cli.output import console, new_table
+    from leaklab_cli.terminal import console, new_table
 
     out = console()
     for figure in found:

@@ -39,7 +39,7 @@ def create(
 @token.command("list")
 def list_tokens(as_json: Json = False) -> None:
     from leaklab.client import Client
-    from leaklab_cli.output import print_rows
+    from leaklab_cli.terminal import print_rows
 
     print_rows("tokens", Client().call("GET", "tokens"), as_json)
 

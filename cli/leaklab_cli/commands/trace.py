@@ -42,7 +42,7 @@ def trace(
     from leaklab.catalogue.workloads.base import Variations
     from leaklab.elf import check_program, victim_layout
     from leaklab.text import read_bytes
-    from leaklab_cli.output import console, new_table
+    from leaklab_cli.terminal import console, new_table
     from leaklab_workers.cassandra import analysis, section
     from leaklab_workers.targets.protocol import Program
 

@@ -4,6 +4,6 @@ from leaklab_cli.options import Json
 def workers(as_json: Json = False) -> None:
     """List the lab's workers, and what they offer."""
     from leaklab.client import Client
-    from leaklab_cli.output import print_rows
+    from leaklab_cli.terminal import print_rows
 
     print_rows("workers", Client().call("GET", "workers"), as_json)

@@ -1,5 +1,6 @@
 """The catalogue as plain data, for `leaklab list`, the API and the dashboard's form."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -42,3 +43,7 @@ def _entries(entries: Mapping[str, type[Entry]]) -> list[dict[str, Any]]:
         }
         for name, entry in entries.items()
     ]
+
+
+if __name__ == "__main__":
+    print(json.dumps(listing(), indent=1))

@@ -2,6 +2,7 @@ name: my defence
 attack: prime-probe-l1
 victim: one-line
 defenses: [{source: .}]
-samples: 2000
+samples: 10_000
 keys: 1
-sweep: {defenses.0.rekey: [0, 10_000, 1]}
+requests: 200 # Enough for the overhead to meet several new keys.
+sweep: {defenses.0.rekey: [0, 100, 1]}
