@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
+from leaklab.catalogue.entry import Sources
 from leaklab.catalogue.workloads.access_pattern import Pattern
 from leaklab.catalogue.workloads.bearssl import Primitive
 from leaklab.catalogue.workloads.calibration import Loop
@@ -26,18 +27,28 @@ MACHINES = {"gem5": "golden-cove", "rocket": "rocket"}
 KIB = 1024
 # Too long for a reference: RSA takes tens of millions of instructions.
 PRIMITIVES = [name for name in get_args(Primitive) if name != "rsa"]
+STUDIED = ["fft", "dijkstra", "sha", "histogram", "sparse", "stencil", "search", "stream"]
+STUDIED += ["stringsearch", "bearssl curve25519"]
+MEET_THE_FAULT = ["fft", "dijkstra", "adpcm"]
+UNCOMPRESSED = Sources(
+    flags=tuple(
+        word
+        for name in ("-c", "-zca", "-zcd")
+        for word in ("-Xclang", "-target-feature", "-Xclang", name)
+    )
+)
 
 Workload = dict[str, Any]
 
 
-def calibration(target: str) -> dict[str, Workload]:
+def loops(target: str) -> dict[str, Workload]:
     sizes = [64, 1024, 4096] if target == "gem5" else [128]
-    loops = {loop: {"loop": loop} for loop in get_args(Loop)}
-    loops |= {f"load-chain {n} KiB": {"loop": "load-chain", "working_set": n * KIB} for n in sizes}
-    return {name: {"name": "calibration"} | options for name, options in loops.items()}
+    found = {loop: {"loop": loop} for loop in get_args(Loop)}
+    found |= {f"load-chain {n} KiB": {"loop": "load-chain", "working_set": n * KIB} for n in sizes}
+    return {name: {"name": "calibration"} | options for name, options in found.items()}
 
 
-def held_out(target: str) -> dict[str, Workload]:
+def _programs(target: str) -> dict[str, Workload]:
     size = (512 if target == "gem5" else 64) * KIB
     once = {"name": "bearssl", "size": KIB, "rounds": 1}
     return (
@@ -50,10 +61,48 @@ def held_out(target: str) -> dict[str, Workload]:
     )
 
 
+def studied(target: str) -> dict[str, Workload]:
+    """The programs whose statistics or errors led to a mechanism."""
+    names = STUDIED if target == "gem5" else []
+    return {name: _comparable(target)[name] for name in names}
+
+
+def held_out(target: str) -> dict[str, Workload]:
+    return {n: each for n, each in _comparable(target).items() if n not in studied(target)}
+
+
+def _comparable(target: str) -> dict[str, Workload]:
+    avoided = compressed(target)
+    return {
+        name: workload | {"sources": UNCOMPRESSED} if name in avoided else workload
+        for name, workload in _programs(target).items()
+    }
+
+
+def compressed(target: str) -> dict[str, Workload]:
+    """gem5 24.0 loses a compressed branch's length when it copies its PC. One that is not taken can
+    then pass for taken, and be mispredicted from there on. These programs meet that fault, so they
+    are compared without compressed instructions, and recorded with them too."""
+    return {name: _programs(target)[name] for name in MEET_THE_FAULT if target == "gem5"}
+
+
+def groups(target: str) -> dict[str, dict[str, Workload]]:
+    as_built = {f"{name}, compressed": each for name, each in compressed(target).items()}
+    found = {"loops": loops(target), "studied": studied(target), "held out": held_out(target)}
+    return found | {"with gem5's fault": as_built}
+
+
+def everything(target: str) -> dict[str, Workload]:
+    return {name: each for group in groups(target).values() for name, each in group.items()}
+
+
 def program_of(workload: Workload) -> Program:
-    chosen = resolve_spec({"workload": workload}).workload
+    options = {name: value for name, value in workload.items() if name != "sources"}
+    chosen = resolve_spec({"workload": options}).workload
     assert chosen
-    elf = toolchain.build(chosen.build(), "riscv64").read_bytes()
+    elf = toolchain.build(
+        chosen.build() + workload.get("sources", Sources()), "riscv64"
+    ).read_bytes()
     return Program(chosen.name, elf, chosen.arguments())
 
 
@@ -64,14 +113,14 @@ def identity(workload: Workload) -> dict[str, Any]:
 
 def measure(workload: Workload, target: str, machine: str) -> tuple[dict[str, int], dict[str, Any]]:
     """The counters, and the target's provenance."""
-    spec = resolve_spec({"workload": workload, "target": target, "machine": machine})
+    spec = resolve_spec({"workload": workload["name"], "target": target, "machine": machine})
     with connect(spec, lambda _: None) as held:
         job = Job([program_of(workload)], [], seed=1)
         return held.execute(job, lambda _: None).counters, held.provenance()
 
 
 def record(target: str) -> None:
-    for name, workload in (calibration(target) | held_out(target)).items():
+    for name, workload in everything(target).items():
         data = json.loads(DATA.read_text())
         known = data.setdefault(target, {"tool": {}, "counts": {}})
         if not identity(workload).items() <= known["counts"].get(name, {}).items():
@@ -95,9 +144,11 @@ def main() -> None:
     for target in sys.argv[1:]:
         record(target)
     for target in sys.argv[1:] or MACHINES:
-        for workloads in (calibration, held_out):
-            print(f"\n| {workloads.__name__} | {target}, cycles | model |\n|---|---|---|")
-            found = list(errors(target, workloads(target)))
+        for title, workloads in groups(target).items():
+            if not workloads:
+                continue
+            print(f"\n| {title} | {target}, cycles | model |\n|---|---|---|")
+            found = list(errors(target, workloads))
             for name, cycles, error in found:
                 print(f"| {name} | {cycles:,} | {error:+.1%} |")
             sizes = [abs(error) for *_, error in found]

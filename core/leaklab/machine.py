@@ -104,6 +104,10 @@ class Core(Section):
     """Latency of an integer division."""
     float_operation: Latency
     """Latency of a floating-point operation."""
+    float_add: Latency | None = None
+    """That of an addition, a comparison or a conversion, if it differs."""
+    float_fused: Latency | None = None
+    """That of a fused multiply-add, if it differs."""
     float_divide: Latency
     """Latency of a floating-point division or square root."""
     mispredict: Cycles
@@ -145,13 +149,13 @@ class OutOfOrder(Section):
     alus: Pipes
     """Integer units."""
     multipliers: Pipes
-    """Integer multipliers."""
+    """Integer multipliers, and as many for floating point."""
     memory_ports: Pipes
     """Loads and stores issued in a cycle."""
     fpus: Pipes
-    """Floating-point units."""
+    """Floating-point adders."""
     store_wait: Annotated[Count, Field(ge=100, le=10**9)]
-    """For how long a load that has passed a store to its address waits for all older stores."""
+    """For how long a load that has passed a store to its address waits for that store."""
 
 
 class Memory(Section):

@@ -164,7 +164,7 @@ LEAKLAB_INLINE enum leaklab_scope leaklab_critical_scope(char **argv) {
 }
 
 /* Tells ProSpeCT, if the machine has it, that this memory holds secrets. */
-LEAKLAB_INLINE void leaklab_mark_secret(const void *start, size_t size) {
+LEAKLAB_INLINE void leaklab_holds_secrets(const void *start, size_t size) {
   if (!leaklab_in_gem5()) prctl(0x53454352, start, size, 0UL, 0UL);
 }
 

@@ -50,8 +50,8 @@ struct ct_parameters ct_parameters = {CT_ROUNDS,   ct_round, &ct_parameters.stat
                                       ct_progress, 0};
 
 __attribute__((constructor)) static void mark_secrets(void) {
-  leaklab_mark_secret(secret, sizeof secret);
-  leaklab_mark_secret(&ct_parameters.state, sizeof ct_parameters.state);
+  leaklab_holds_secrets(secret, sizeof secret);
+  leaklab_holds_secrets(&ct_parameters.state, sizeof ct_parameters.state);
 }
 
 static void set_secret(const uint8_t *given) { memcpy(secret, given, sizeof secret); }

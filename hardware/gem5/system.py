@@ -7,8 +7,8 @@ from pathlib import Path
 import m5
 from m5 import objects as gem5
 
-# A load spends these cycles in the core, outside the L1D.
-CORE_CYCLES = 2
+# What gem5 adds to a load: in the core, on the bus to each further cache, and on the one to memory.
+CORE_CYCLES, BUS_CYCLES, MEMORY_BUS_CYCLES = 1, 3, 12
 NO_UNIT = 86  # As in leaklab_workers/targets/gem5.py.
 
 
@@ -28,11 +28,14 @@ def cache(level: dict, latency: int, mshrs: int, **more: object) -> object:
 
 
 def predictor(job: dict) -> object:
+    # By default it would take two compressed branches in one word for the same.
     if not job["traces"]:
-        return gem5.LTAGE()
+        return gem5.LTAGE(instShiftAmt=1)
     if not hasattr(gem5, "CassandraPredictor"):
         sys.exit(NO_UNIT)
-    return gem5.CassandraPredictor(traces=job["traces"], entries=job["entries"], ways=job["ways"])
+    return gem5.CassandraPredictor(
+        traces=job["traces"], entries=job["entries"], ways=job["ways"], instShiftAmt=1
+    )
 
 
 def core(job: dict) -> object:
@@ -46,6 +49,7 @@ def core(job: dict) -> object:
         SQEntries=sizes["store_queue"],
         numPhysIntRegs=sizes["registers"],
         numPhysFloatRegs=sizes["registers"],
+        LSQDepCheckShift=0,  # By default any two accesses within 16 bytes would conflict.
         branchPred=predictor(job),
     )
 
@@ -68,7 +72,7 @@ def build(job: dict) -> object:
     for name in ("l2", "llc"):
         if not (level := machine[name]):
             continue
-        bus, below = gem5.L2XBar(), cache(level, level["latency"] - above, 2 * mshrs)
+        bus, below = gem5.L2XBar(), cache(level, level["latency"] - above - BUS_CYCLES, 2 * mshrs)
         setattr(system, f"{name}_bus", bus)
         setattr(system, name, below)
         for each in upper:
@@ -79,7 +83,8 @@ def build(job: dict) -> object:
     for each in upper:
         each.mem_side = system.bus.cpu_side_ports
     system.system_port = system.bus.cpu_side_ports
-    nanoseconds = (machine["memory"]["latency"] - above) * 1000 / machine["clock_mhz"]
+    mean = machine["memory"]["latency"] + machine["noise"]["memory_jitter"] / 2
+    nanoseconds = max(1, mean - above - MEMORY_BUS_CYCLES) * 1000 / machine["clock_mhz"]
     system.memory = gem5.SimpleMemory(range=system.mem_ranges[0], latency=f"{nanoseconds}ns")
     system.memory.port = system.bus.mem_side_ports
 

@@ -28,7 +28,7 @@ def defended(**spec):
 def test_the_first_dump_is_the_measured_region_and_nan_does_no_harm():
     assert STATS.count(END) == 2 and " nan " in STATS
     counters = read_counters(STATS)
-    assert (counters["cycles"], counters["instructions"]) == (1, 1)
+    assert (counters["cycles"], counters["instructions"]) == (108_758, 5770)
 
 
 @pytest.mark.parametrize("size", [0, 300, -200])
@@ -39,7 +39,7 @@ def test_a_file_that_is_cut_short_is_an_error(size):
 
 def test_a_failure_shows_gem5s_own_fatal_line():
     error = failure(Finished(1, b"", (RECORDED / "unknown-call.txt").read_text()))
-    assert "fatal: Syscall 167 out of range" in str(error) or "prctl" in str(error)
+    assert str(error).endswith("fatal: syscall prctl (#167) unimplemented.")
 
 
 @pytest.mark.parametrize(
@@ -78,6 +78,7 @@ def test_what_it_cannot_run_is_refused(spec, reason, monkeypatch):
 def test_it_counts_the_instructions_that_the_model_does_and_replays_every_trace():
     theirs = defended(workload=CHACHA)
     ours = run(workload=CHACHA, machine="golden-cove")
+    assert theirs.provenance["gem5"][0].isdigit()
     instructions = ours.measured.counters["instructions"]
     assert theirs.control.counters["instructions"] == pytest.approx(instructions, rel=0.02)
     assert theirs.measured.counters["btu_hits"] > 0 == theirs.measured.counters["btu_wrong"]

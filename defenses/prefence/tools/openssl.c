@@ -39,6 +39,12 @@ static void enter(void) {
     return result;                                                                                 \
   }
 
+// The generator's state is a key too.
+PROTECT(RAND_status)
+PROTECT(RAND_poll)
+PROTECT(RAND_bytes)
+PROTECT(RAND_priv_bytes)
+PROTECT(SSL_CTX_new)
 PROTECT(PEM_read_bio_PrivateKey)
 PROTECT(X509_check_private_key)
 PROTECT(SSL_CTX_use_PrivateKey)

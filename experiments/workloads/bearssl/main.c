@@ -107,9 +107,9 @@ int main(int argc, char **argv) {
   const size_t size = leaklab_option(argv, "size", 256);
   const uint64_t percent = leaklab_option(argv, "sandbox_percent", 0);
   uint64_t steps = 0;
-  leaklab_mark_secret(&secrets, sizeof secrets);
+  leaklab_holds_secrets(&secrets, sizeof secrets);
   if (leaklab_option(argv, "secret_stack", 0))
-    leaklab_mark_secret((const char *)&steps - MOST_BYTES, MOST_BYTES);
+    leaklab_holds_secrets((const char *)&steps - MOST_BYTES, MOST_BYTES);
   set_secrets(leaklab_option(argv, "secret", 0), size);
 
   for (uint64_t left = leaklab_option(argv, "warmup", 0); left != 0; left--) {

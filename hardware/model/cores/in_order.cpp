@@ -119,8 +119,7 @@ private:
 InOrderCore::InOrderCore(const Settings &machine, PhysicalMemory &memory, MemoryPort &port,
                          unsigned index, u64 seed)
     : memory_(memory), guest_(memory), port_(port),
-      unit_latency_{machine.number("core.multiply"), machine.number("core.divide"),
-                    machine.number("core.float_operation"), machine.number("core.float_divide")},
+      unit_latency_(unit_latencies(machine.at("core"))),
       mispredict_penalty_(machine.number("core.mispredict")),
       pause_cycles_(machine.number("core.pause")),
       timer_jitter_(machine.number("noise.timer_jitter")),

@@ -3,6 +3,7 @@
 #include "cores/branch_predictor.hpp"
 #include "cores/core.hpp"
 #include "cores/guest_memory.hpp"
+#include "isa/units.hpp"
 
 namespace leaklab {
 
@@ -33,7 +34,7 @@ private:
   BranchPredictor predictor_;
   std::array<Cycle, register_count> ready_{};
   Cycle memory_done_ = 0;
-  std::array<Cycle, 4> unit_latency_;
+  UnitLatencies unit_latency_;
   Cycle mispredict_penalty_;
   Cycle pause_cycles_;
   Cycle timer_jitter_;

@@ -6,10 +6,9 @@
 #include "isa/atomic.hpp"
 #include "isa/csr.hpp"
 #include "isa/floating.hpp"
+#include "isa/units.hpp"
 
 namespace leaklab {
-
-enum class Unit : u8 { multiplier, divider, fpu, fpu_divider };
 
 namespace detail {
 
@@ -139,9 +138,8 @@ template <typename Port>
   case remuw: from(Unit::divider, word(detail::remainder(a32, b32))); break;
   case fp_s:
   case fp_d: {
-    const FloatOp op{in.function};
     port.wait_for(in.rs3);
-    port.use(op == FloatOp::fdiv || op == FloatOp::fsqrt ? Unit::fpu_divider : Unit::fpu);
+    port.use(unit_of(FloatOp{in.function}));
     return execute_float(in, hart) ? Trap::none : Trap::illegal_instruction;
   }
   case amo_w: return execute_atomic<u32>(in, hart, port);

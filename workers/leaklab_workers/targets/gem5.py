@@ -47,7 +47,10 @@ def connect(spec: Spec, _waiting: Callable[[str], None]) -> Iterator[Target]:
 
 
 def version_of(binary: str) -> str:
-    described = run_child([binary, "--build-info"], seconds=60, memory_bytes=16 * GIB).stdout
+    """From its banner, because `--build-info` crashes in 24.0."""
+    with tempfile.TemporaryDirectory(prefix="leaklab-") as work:
+        command = [binary, "--outdir", work, os.devnull]
+        described = run_child(command, seconds=60, memory_bytes=16 * GIB).stdout
     return " ".join(re.findall(r"gem5 version (.*)", described.decode(errors="replace")))
 
 

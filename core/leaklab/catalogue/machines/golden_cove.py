@@ -20,6 +20,8 @@ GOLDEN_COVE = Machine(
         multiply=3,
         divide=20,
         float_operation=4,
+        float_add=2,
+        float_fused=5,
         float_divide=12,
         mispredict=8,
         pause=0,
@@ -39,10 +41,10 @@ GOLDEN_COVE = Machine(
         store_wait=16_384,
     ),
     l1i=Cache(size=32 * KIB, ways=4, latency=2, write_back=0, replacement="lru"),
-    l1d=Cache(size=32 * KIB, ways=8, latency=4, write_back=0, replacement="lru"),
-    l2=Cache(size=256 * KIB, ways=16, latency=24, write_back=0, replacement="lru"),
-    llc=SharedCache(size=2 * MIB, ways=16, latency=64, write_back=0, replacement="lru"),
-    memory=Memory(size=4096 * MIB, latency=214, snoop_latency=0),
+    l1d=Cache(size=32 * KIB, ways=8, latency=3, write_back=0, replacement="lru"),
+    l2=Cache(size=256 * KIB, ways=16, latency=26, write_back=0, replacement="lru"),
+    llc=SharedCache(size=2 * MIB, ways=16, latency=69, write_back=0, replacement="lru"),
+    memory=Memory(size=4096 * MIB, latency=223, snoop_latency=0),
     flush=Flush(walk=1, absent=64, present=70),
     kernel=Kernel(
         time_slice=3_000_000, trap_cycles=80, switch_cycles=1000, entry_lines=2, switch_lines=8

@@ -19,11 +19,10 @@ Pipeline::Pipeline(const Settings &machine, PhysicalMemory &memory, MemoryPort &
                    unsigned index, u64 seed)
     : guest_(memory), port_(port), width_(machine.number("out_of_order.width")),
       depth_(machine.number("core.mispredict")),
-      unit_latency_{machine.number("core.multiply"), machine.number("core.divide"),
-                    machine.number("core.float_operation"), machine.number("core.float_divide")},
+      unit_latency_(unit_latencies(machine.at("core"))),
       pause_cycles_(machine.number("core.pause")),
       timer_jitter_(machine.number("noise.timer_jitter")),
-      store_wait_period_(machine.number("out_of_order.store_wait")),
+      store_sets_(machine.number("out_of_order.store_wait")),
       noise_(seed, "timer" + std::to_string(index)), calendar_(machine.at("out_of_order")),
       reorder_buffer_(machine.number("out_of_order.reorder_buffer")),
       issue_queue_(machine.number("out_of_order.issue_queue")),
@@ -38,7 +37,9 @@ Pipeline::Pipeline(const Settings &machine, PhysicalMemory &memory, MemoryPort &
     if (!space.translate<may_execute>(pc, physical)) return nullptr;
     line.page = guest_.page(pc, space);
     line.line = pc >> line_bits;
-    line.fetch.wait_until(port_.fetch(pc, physical, line.fetch.now + (line.fetch.used != 0)));
+    // It holds one line, and asks for the next only as it leaves that.
+    const Cycle asked = line.fetch.now + (line.fetch.used != 0);
+    line.fetch.wait_until(port_.fetch(pc, physical, asked) + port_.caches.l1i.latency - 1);
   }
   line.dispatch.wait_until(line.fetch.pass(width_) + depth_);
   return guest_.instruction(pc, line.page, space);
@@ -61,8 +62,9 @@ Trap Pipeline::run(Hart &hart, Translation &space, Cycle limit) {
     }
     const Instruction in = *fetched;
     right_.dispatch.wait_until(
-        std::max({reorder_buffer_.next_free(), issue_queue_.next_free(), load_queue_.next_free(),
+        std::max({reorder_buffer_.next_free(), load_queue_.next_free(),
                   store_queue_.next_free(), registers_.next_free()}));
+    right_.dispatch.wait_until(issue_queue_.find(right_.dispatch.now));
     const Cycle dispatched = right_.dispatch.pass(width_);
     right_.fetch.wait_until(dispatched - depth_);
 
@@ -74,11 +76,11 @@ Trap Pipeline::run(Hart &hart, Translation &space, Cycle limit) {
       illegal_bits = in.bits;
       break;
     }
-    if (step.violated_at != 0 && !is_serialising(in.op)) [[unlikely]] {
+    if (step.passed != nullptr && !is_serialising(in.op)) [[unlikely]] {
       // It runs with the stale value, is squashed, and is fetched again.
       hart.reg[in.rd] = overwritten;
-      run_wrong_path(hart, pc, step.violated_at, space);
-      store_wait(pc) = step.violated_at + store_wait_period_;
+      run_wrong_path(hart, pc, step.passed->issued, space);
+      store_sets_.conflicted(pc, step.passed->pc, step.passed->issued);
       ++violations_;
       continue;
     }
@@ -88,7 +90,8 @@ Trap Pipeline::run(Hart &hart, Translation &space, Cycle limit) {
     commit_.wait_until(step.done + 1);
     const Cycle committed = commit_.pass(width_);
     reorder_buffer_.take_until(committed);
-    if (step.issued > dispatched) issue_queue_.take_until(step.issued);
+    if (step.loads || step.issued > dispatched)
+      issue_queue_.take_until(step.loads ? step.done : step.issued);
     if (in.rd != sink_register) registers_.take_until(committed);
     if (step.loads) load_queue_.take_until(committed);
     if (step.written != 0) store_queue_.take_until(std::max(step.written, committed));
@@ -177,7 +180,8 @@ void Pipeline::run_wrong_path(Hart hart, u64 pc, Cycle end, Translation &space) 
   Timeline line = right_;
   line.end = end;
   transient_stores_.clear();
-  for (u64 count = 0; line.fetch.now < end; ++count) {
+  u64 count = 0;
+  for (; line.fetch.now < end; ++count) {
     const Instruction *fetched = fetch(line, pc, space);
     if (fetched == nullptr || is_serialising(fetched->op)) break;
     const Instruction in = *fetched;
@@ -196,6 +200,8 @@ void Pipeline::run_wrong_path(Hart hart, u64 pc, Cycle end, Translation &space) 
   }
   if (speculation.guide != nullptr) speculation.guide->squash();
   right_.fetch.wait_until(end);
+  // The wrong path leaves the reorder buffer a width at a time, and only then can renaming go on.
+  right_.dispatch.wait_until(end + count / width_ + depth_ / 2);
   right_.line = no_line;
 }
 

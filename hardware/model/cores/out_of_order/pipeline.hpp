@@ -6,6 +6,8 @@
 #include "cores/guest_memory.hpp"
 #include "cores/out_of_order/predictor.hpp"
 #include "cores/out_of_order/resources.hpp"
+#include "cores/out_of_order/store_sets.hpp"
+#include "isa/units.hpp"
 
 namespace leaklab {
 
@@ -28,7 +30,8 @@ struct Timeline {
 struct Store {
   u64 word = ~u64{0};
   u64 before = 0; // What the word held.
-  Cycle address_known = 0, data_known = 0, written = 0;
+  u64 pc = 0;
+  Cycle issued = 0, written = 0;
   u8 bytes = 0; // A mask.
 };
 
@@ -61,25 +64,26 @@ private:
                                       Cycle resolved);
   u64 predict(Path &path, const Instruction &in, u64 pc);
   void run_wrong_path(Hart hart, u64 pc, Cycle end, Translation &space);
-  Cycle &store_wait(u64 pc) { return store_waits_[pc / 2 % store_waits_.size()]; }
 
   GuestMemory guest_;
   MemoryPort &port_;
   const u32 width_;
   const Cycle depth_; // From fetch to dispatch.
-  const std::array<Cycle, 4> unit_latency_;
-  const Cycle pause_cycles_, timer_jitter_, store_wait_period_;
+  const UnitLatencies unit_latency_;
+  const Cycle pause_cycles_, timer_jitter_;
+  StoreSets store_sets_;
   Random noise_;
 
   Timeline right_;
   Stage commit_;
   Calendar calendar_;
-  Queue reorder_buffer_, issue_queue_, load_queue_, store_queue_, registers_;
+  Queue reorder_buffer_;
+  Pool issue_queue_;
+  Queue load_queue_, store_queue_, registers_;
   Cycle memory_done_ = 0;
   Cycle divider_free_ = 0;
   Predictor predictor_;
   std::array<Store, 1024> stores_;
-  std::array<Cycle, 1024> store_waits_{}; // Until when the load there waits for all older stores.
   std::vector<TransientStore> transient_stores_;
   std::unordered_map<u64, Cycle> public_words_; // Under Taint::until_leaked.
 

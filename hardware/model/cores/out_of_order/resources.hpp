@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -26,6 +27,52 @@ private:
   u64 next_ = 0;
 };
 
+// A queue whose entries are given back in any order. While it has room it only notes their cycles.
+// Once it is nearly full it keeps them as a heap, until it has emptied again.
+class Pool {
+public:
+  explicit Pool(u64 entries) : free_at_(entries) {}
+
+  // The first cycle from `now` on at which an entry is free.
+  [[gnu::always_inline]] Cycle find(Cycle now) {
+    return taken_ < free_at_.size() ? now : make_room(now);
+  }
+  [[gnu::always_inline]] void take_until(Cycle released) {
+    if (taken_ < free_at_.size())
+      free_at_[taken_++] = released;
+    else
+      replace_earliest(released);
+  }
+
+private:
+  Cycle make_room(Cycle now) {
+    if (heap_turns_ == 0) {
+      taken_ = 0;
+      for (const Cycle at : free_at_) free_at_[taken_] = at, taken_ += at > now ? 1 : 0;
+      if (taken_ < free_at_.size() - free_at_.size() / 8) return now;
+      std::fill(free_at_.begin() + static_cast<i64>(taken_), free_at_.end(), 0);
+      std::make_heap(free_at_.begin(), free_at_.end(), std::greater{});
+      heap_turns_ = 8 * (taken_ = free_at_.size());
+    }
+    return std::max(now, free_at_.front());
+  }
+
+  void replace_earliest(Cycle released) {
+    u64 hole = 0;
+    for (u64 child = 1; child < taken_; hole = child, child = 2 * hole + 1) {
+      child += free_at_[std::min(child + 1, taken_ - 1)] < free_at_[child] ? 1 : 0;
+      if (free_at_[child] >= released) break;
+      free_at_[hole] = free_at_[child];
+    }
+    free_at_[hole] = released;
+    --heap_turns_;
+  }
+
+  std::vector<Cycle> free_at_;
+  u64 taken_ = 0;
+  u64 heap_turns_ = 0;
+};
+
 // A stage that passes instructions in order, so many in each cycle.
 struct Stage {
   Cycle now = 0;
@@ -40,7 +87,7 @@ struct Stage {
   }
 };
 
-enum class Pipe : u8 { alu, multiplier, memory, fpu };
+enum class Pipe : u8 { alu, multiplier, memory, fpu_adder, fpu_multiplier };
 
 // The issue slots and the pipes that are taken in each of the cycles around now.
 class Calendar {
@@ -49,7 +96,7 @@ public:
       : width_(options.number("width")), pipes_{static_cast<u8>(options.number("alus")),
                                                 static_cast<u8>(options.number("multipliers")),
                                                 static_cast<u8>(options.number("memory_ports")),
-                                                static_cast<u8>(options.number("fpus"))} {}
+                                                static_cast<u8>(options.number("fpus")), static_cast<u8>(options.number("multipliers"))} {}
 
   // The first cycle from `ready` on that has room.
   [[gnu::always_inline]] Cycle book(Cycle ready, Pipe pipe) {
@@ -67,12 +114,12 @@ public:
 private:
   struct Day {
     u16 cycle; // Its upper bits.
-    u16 issued;
-    std::array<u8, 4> used;
+    u8 issued;
+    std::array<u8, 5> used;
   };
 
-  u16 width_;
-  std::array<u8, 4> pipes_;
+  u8 width_;
+  std::array<u8, 5> pipes_;
   std::array<Day, 2048> days_{};
 };
 

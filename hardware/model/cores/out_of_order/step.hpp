@@ -11,14 +11,14 @@ template <bool transient> class Pipeline::Step {
 public:
   [[gnu::always_inline]] Step(Pipeline &core, Timeline &line, Translation &space,
                               const Instruction &in, u64 pc, Cycle dispatched)
-      : core_(core), line_(line), space_(space), in_(in), pc_(pc), dispatched_(dispatched),
+      : core_(core), line_(line), space_(space), in_(in), pc_(pc),
         ready_(std::max({dispatched, line.ready[in.rs1], line.ready[in.rs2]})),
         taint_(core.speculation.taint) {
     if (taint_ == Taint::none) [[likely]]
       return;
     public_at_ = std::max(line.public_at[in.rs1], line.public_at[in.rs2]);
     if (taint_ == Taint::by_region && public_at_ != 0)
-      dispatched_ = ready_ = std::max(ready_, line.branches_resolved);
+      ready_ = std::max(ready_, line.branches_resolved);
   }
 
   // After `execute`.
@@ -34,8 +34,8 @@ public:
     Cycle at = std::max({ready_, line_.memory_open, transmit(in_.rs1)});
     if (transient && at >= line_.end) return done = never, true;
     if (!GuestMemory::locate<false>(space_, address, sizeof(T), first, last)) return false;
-    if (!core_.speculation.loads_pass_stores || core_.store_wait(pc_) > at)
-      at = std::max(at, line_.addresses_known);
+    at = std::max(at, core_.speculation.loads_pass_stores ? core_.store_sets_.wait_of(pc_, at)
+                                                          : line_.addresses_known);
     at = issue(at, Pipe::memory);
     if (transient && at >= line_.end) return done = never, true;
     core_.guest_.copy<false>(first, last, value);
@@ -45,14 +45,13 @@ public:
     const Store &older = slot_of(first);
     const bool overlaps = older.word == raw(first) / 8 && (older.bytes & mask_of<T>(first)) != 0;
     const bool is_guarded = core_.speculation.guards_passing_loads;
-    const bool passes = overlaps && older.address_known > at;
+    const bool passes = overlaps && older.issued > at + 1;
     if (passes && !is_guarded) [[unlikely]] {
       if (transient) value = static_cast<T>(older.before >> raw(first) % 8 * 8);
-      violated_at = older.address_known;
+      passed = &older;
     }
     const bool is_forwarded = overlaps && older.written > at && (!passes || is_guarded);
-    if (is_forwarded)
-      done = std::max({at, older.address_known, older.data_known}) + core_.port_.caches.l1d.latency;
+    if (is_forwarded) done = std::max(at + 1, older.issued) + core_.port_.caches.l1d.latency - 1;
     if (!is_forwarded || is_guarded) done = std::max(done, access(address, first, last, false, at));
     if (is_guarded) done = std::max(done, line_.addresses_known);
     if constexpr (transient)
@@ -63,7 +62,8 @@ public:
   }
 
   template <typename T> [[gnu::always_inline]] bool store(u64 address, T value) {
-    const Cycle known = std::max({dispatched_, line_.ready[in_.rs1], transmit(in_.rs1)});
+    // As in gem5, it issues once, when both its address and its data are ready.
+    const Cycle known = std::max(ready_, transmit(in_.rs1));
     const Cycle address_known = issue(known, Pipe::memory) + 1;
     line_.addresses_known = std::max(line_.addresses_known, address_known);
     done = std::max({done, address_known, ready_});
@@ -77,7 +77,8 @@ public:
       written = access(address, first, last, true, std::max(done, core_.commit_.now));
       core_.memory_done_ = std::max(core_.memory_done_, written);
       Store &slot = slot_of(first);
-      slot = {raw(first) / 8, 0, address_known, done, written, mask_of<T>(first)};
+      slot = {raw(first) / 8, 0, pc_, address_known, written, mask_of<T>(first)};
+      core_.store_sets_.stored(pc_, address_known - 1);
       std::memcpy(&slot.before, core_.guest_.memory.host(PhysicalAddress{slot.word * 8}), 8);
       core_.guest_.copy<true>(first, last, value);
       if (taint_ == Taint::until_leaked) core_.public_words_[slot.word] = line_.public_at[in_.rs2];
@@ -99,7 +100,8 @@ public:
     const Cycle latency = core_.unit_latency_[static_cast<u8>(unit)];
     const bool divides = unit == Unit::divider || unit == Unit::fpu_divider;
     if (divides) ready_ = std::max(ready_, core_.divider_free_);
-    done = issue(ready_, unit <= Unit::divider ? Pipe::multiplier : Pipe::fpu) + latency;
+    const Pipe fpu = unit == Unit::fpu_adder ? Pipe::fpu_adder : Pipe::fpu_multiplier;
+    done = issue(ready_, unit <= Unit::divider ? Pipe::multiplier : fpu) + latency;
     // There are two dividers, neither pipelined.
     if (divides && !transient) core_.divider_free_ = done - latency / 2;
   }
@@ -132,7 +134,7 @@ public:
   Cycle issued = 0;
   Cycle done = 0;
   Cycle written = 0;     // For what holds a place in the store queue: until when.
-  Cycle violated_at = 0; // When a store that this load passed turns out to overlap it.
+  const Store *passed = nullptr; // By this load, though it turns out to overlap.
   bool loads = false;
   bool steers = false;
 
@@ -188,7 +190,6 @@ private:
   Translation &space_;
   const Instruction &in_;
   u64 pc_;
-  Cycle dispatched_;
   Cycle ready_;
   Cycle public_at_ = 0;
   Taint taint_;

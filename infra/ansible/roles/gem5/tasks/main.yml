@@ -15,7 +15,7 @@
     src: "{{ gem5_binary }}"
     dest: /opt/leaklab/gem5
     mode: "0755"
-    validate: "%s --build-info"
+    validate: "%s --help"
   notify: [Restart the worker]
 
 - name: Tell the worker

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+
+#include "support/types.hpp"
+
+namespace leaklab {
+
+// Chrysos and Emer's predictor: a load that once passed a store to its address joins that store's
+// set, and then waits for the set's youngest store. A member that meets no conflict is forgotten.
+class StoreSets {
+public:
+  explicit StoreSets(Cycle lifetime) : lifetime_(lifetime) {}
+
+  [[gnu::always_inline]] Cycle wait_of(u64 pc, Cycle now) const {
+    const Member &member = members_[slot(pc)];
+    return member.until > now ? youngest_[member.set] : 0;
+  }
+  [[gnu::always_inline]] void stored(u64 pc, Cycle issued) {
+    const Member &member = members_[slot(pc)];
+    if (member.until > issued) youngest_[member.set] = std::max(youngest_[member.set], issued);
+  }
+  void conflicted(u64 load_pc, u64 store_pc, Cycle now) {
+    Member &load = members_[slot(load_pc)];
+    Member &store = members_[slot(store_pc)];
+    const u64 own = store.until > now ? store.set : slot(store_pc);
+    load = store = {now + lifetime_, load.until > now ? std::min(load.set, own) : own};
+  }
+
+private:
+  static constexpr u64 entries = 1024;
+  struct Member {
+    Cycle until = 0;
+    u64 set = 0;
+  };
+
+  static u64 slot(u64 pc) { return pc / 2 % entries; }
+
+  Cycle lifetime_;
+  std::array<Member, entries> members_{};
+  std::array<Cycle, entries> youngest_{};
+};
+
+} // namespace leaklab
