@@ -1,3 +1,4 @@
+import io
 import os
 import signal
 import sys
@@ -37,6 +38,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # As an exception, SIGTERM unwinds through the code that ends child processes.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may hold what the locale cannot write.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except LeaklabError as error:

@@ -23,7 +23,9 @@ def read_baseline(path: Path) -> dict[str, Result]:
         results = map(Result.model_validate, json.loads(decode(data, str(path)))["results"])
         return {result.name: result for result in results}
     except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise BadInput(f"{path}: a baseline is a bundle, or what `--json` printed") from error
+        cause = " ".join(str(error).split())[:200]
+        message = f"{path}: a baseline is a bundle, or what `--json` printed ({cause})"
+        raise BadInput(message) from error
 
 
 def hold_against(baseline: dict[str, Result], results: Sequence[Result]) -> None:

@@ -155,7 +155,8 @@ class OutOfOrder(Section):
     fpus: Pipes
     """Floating-point adders."""
     store_wait: Annotated[Count, Field(ge=100, le=10**9)]
-    """For how long a load that has passed a store to its address waits for that store."""
+    """For how long a load that has passed a store to its address waits for that store.
+    gem5 counts it in stores."""
 
 
 class Memory(Section):

@@ -48,6 +48,16 @@ __attribute__((noinline)) static void enter(decryption code, struct ct_parameter
   leaklab_fence();
 }
 
+/* A load that has met a late store waits for it from then on: for so many cycles on the model, and
+ * for so many stores on gem5. */
+static void outlast_store_sets(void) {
+  static volatile uint8_t own;
+  const uint64_t start = leaklab_timer();
+#pragma GCC unroll 16
+  for (int i = 0; i < STORE_WAIT; i++) own = 0;
+  while (leaklab_timer() - start < STORE_WAIT) continue;
+}
+
 void leaklab_lodger(const struct leaklab_victim *victim, void (*next_secret)(void), char **argv) {
   static const uint8_t own_secret[CT_ROUNDS + 4], own_table[CT_TABLE_LINES][LEAKLAB_LINE];
   const uint8_t *table = victim->table;
@@ -65,8 +75,7 @@ void leaklab_lodger(const struct leaklab_victim *victim, void (*next_secret)(voi
     uint16_t record[CT_TABLE_LINES];
     next_secret();
     for (int i = 0; i < TRAININGS && VARIANT <= BTB; i++) enter(copy, &own);
-    /* A load that has met a late store waits for such stores, for a while. */
-    if (VARIANT == STL) leaklab_wait(STORE_WAIT);
+    if (VARIANT == STL) outlast_store_sets();
     for (size_t line = 0; line < CT_TABLE_LINES; line++) leaklab_flush(table + line * LEAKLAB_LINE);
     leaklab_flush(slow[VARIANT]);
     enter(ct_decrypt, &ct_parameters);

@@ -49,6 +49,7 @@ def core(job: dict) -> object:
         SQEntries=sizes["store_queue"],
         numPhysIntRegs=sizes["registers"],
         numPhysFloatRegs=sizes["registers"],
+        store_set_clear_period=sizes["store_wait"],
         LSQDepCheckShift=0,  # By default any two accesses within 16 bytes would conflict.
         branchPred=predictor(job),
     )

@@ -86,7 +86,7 @@ def test_it_counts_the_instructions_that_the_model_does_and_replays_every_trace(
 
 @needs_gem5
 def test_spectre_leaks_and_the_unit_stops_it():
-    result = defended(attack="spectre-btb", victim="ct-decrypt", samples=250)
+    result = defended(attack="spectre-btb", victim="ct-decrypt", samples=500)
     assert result.control.leakage.leaks and result.verdict == "no-leak-detected"
 
 

@@ -11,16 +11,21 @@ from pathlib import Path
 
 import pytest
 
+from leaklab_workers import toolchain
+
 LIBRARY = Path(__file__).parents[2] / "defenses/ghost-thread"
 PROGRAMS = Path(__file__).parent / "programs"
 SKIPPED = 77
-ZIG = [sys.executable, "-m", "ziglang", "cc"]
+ZIG = [sys.executable, "-m", "ziglang", "cc", "-static", *toolchain.FLAGS, *toolchain.STRIPPED]
 COMPILERS = {
     "native": ["cc", "-O2", "-Wpedantic"],
     "thread": ["cc", "-O1", "-g", "-fsanitize=thread"],
     "address": ["cc", "-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover"],
-    "riscv64": [*ZIG, "-O2", "-target", "riscv64-linux-musl"],
-    "aarch64": [*ZIG, "-O2", "-target", "aarch64-linux-musl"],
+    # As leaklab's own programs are built, so that they share one C library.
+    **{
+        machine: [*ZIG, "-target", f"{machine}-linux-musl", f"-mcpu={toolchain.CPUS[machine]}"]
+        for machine in ("riscv64", "aarch64")
+    },
 }
 
 Build = Callable[[str, str], Path]
@@ -45,7 +50,7 @@ def build(tmp_path_factory: pytest.TempPathFactory) -> Build:
         includes = [f"-I{LIBRARY}/include", f"-I{LIBRARY}/src"]
         sources = [PROGRAMS / f"{program}.c", *sorted(LIBRARY.glob("src/*.c"))]
         command: list[str | Path] = [*COMPILERS[flavour], *flags, *includes, *sources, "-o", output]
-        subprocess.run(command, check=True, timeout=600)
+        subprocess.run(command, check=True, timeout=600, env=os.environ | toolchain.zig_caches())
         return output
 
     return compiled

@@ -145,7 +145,7 @@ def _compile(
         seconds=1200,
         memory_bytes=64 * GIB,  # Of address space, which zig reserves freely.
         cwd=cwd,
-        env=os.environ | _zig_caches(),
+        env=os.environ | zig_caches(),
         poll=poll,
     )
 
@@ -161,7 +161,7 @@ def _programs(architecture: str) -> Path:
     return cache_folder() / "programs" / architecture
 
 
-def _zig_caches() -> dict[str, str]:
+def zig_caches() -> dict[str, str]:
     folder = str(cache_folder().absolute() / "zig")
     return {"ZIG_GLOBAL_CACHE_DIR": folder, "ZIG_LOCAL_CACHE_DIR": folder}
 

@@ -58,7 +58,7 @@ def read_document(data: bytes, source: str) -> Document:
         line = roots[1].start_mark.line + 1
         raise BadInput(f"{source}:{line}: a second document; list several under `experiments`")
     if not roots:
-        raise BadInput(f"{source}: the spec is empty; it needs an attack and a victim")
+        raise BadInput(f"{source}: this is empty")
     document = Document(source, lines={(): roots[0].start_mark.line + 1})
     document.data = _convert(roots[0], (), document)
     return document

@@ -15,7 +15,8 @@ public:
 
   // Under a new key every line would be in the wrong set, so the cache is emptied first.
   Cycle on(KernelEvent event) override {
-    if (event != KernelEvent::process_switch || period_ == 0 || ++switches_ % period_ != 0) return 0;
+    if (event != KernelEvent::process_switch || period_ == 0 || ++switches_ % period_ != 0)
+      return 0;
     Cycle spent = 0;
     for (u32 slot = 0; slot < caches_.l1d.slots(); ++slot)
       spent += caches_.flush_walk + caches_.write_back_and_invalidate(slot);

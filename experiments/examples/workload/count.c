@@ -10,7 +10,8 @@ int main(int argc, char **argv) {
   const uint32_t mask = (1U << strtoul(argv[2], NULL, 10) % 21) - 1;
   fclose(file);
 
-  /* Without these marks all of it is measured, or what the spec's `warmup` and `instructions` say. */
+  /* Without these marks all of it is measured, or what the spec's `warmup` and `instructions` say.
+   */
   leaklab_region_begin();
   uint32_t hash = 0;
   for (int pass = 0; pass < 2000; pass++)

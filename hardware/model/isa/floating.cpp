@@ -80,8 +80,8 @@ u64 compute(const Instruction &in, const Hart &hart, Environment env) {
   return 0;
 }
 
-// The host's own arithmetic, where it must give the same: rounding to nearest, with the inexact flag
-// set already, and a result too far from both ends of the range to raise any other.
+// The host's own arithmetic, where it must give the same: rounding to nearest, with the inexact
+// flag set already, and a result too far from both ends of the range to raise any other.
 template <typename F> bool compute_on_host(const Instruction &in, Hart &hart) {
   using enum FloatOp;
   using Host = std::conditional_t<std::is_same_v<F, Single>, float, double>;

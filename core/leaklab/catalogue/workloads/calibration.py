@@ -6,7 +6,7 @@ from leaklab.catalogue.entry import Sources
 from leaklab.catalogue.workloads.base import Workload
 from leaklab.values import Count, Size, Word
 
-# In the order of calibration.c.
+# In the order of loops.c.
 Loop = Literal[
     "add-chain", "add-width", "multiply-chain", "multiply-width", "multiply-small", "multiply-word",
     "multiply-high", "divide-chain", "divide-small", "float-add", "float-multiply", "float-fused",
@@ -17,7 +17,7 @@ Loop = Literal[
 
 class Calibration(Workload):
     summary = "A loop that isolates one latency or width of a RISC-V core"
-    sources = Sources(("experiments/workloads/calibration.c",))
+    sources = Sources(("experiments/workloads/calibration/loops.c",))
     architectures = ("riscv64",)
     name: str = "calibration"
     loop: Annotated[Loop, Word] = "add-chain"

@@ -18,8 +18,7 @@ bool is_serialising(Op op) { return op <= Op::illegal || (op >= Op::fence && op 
 Pipeline::Pipeline(const Settings &machine, PhysicalMemory &memory, MemoryPort &port,
                    unsigned index, u64 seed)
     : guest_(memory), port_(port), width_(machine.number("out_of_order.width")),
-      depth_(machine.number("core.mispredict")),
-      unit_latency_(unit_latencies(machine.at("core"))),
+      depth_(machine.number("core.mispredict")), unit_latency_(unit_latencies(machine.at("core"))),
       pause_cycles_(machine.number("core.pause")),
       timer_jitter_(machine.number("noise.timer_jitter")),
       store_sets_(machine.number("out_of_order.store_wait")),
@@ -61,9 +60,8 @@ Trap Pipeline::run(Hart &hart, Translation &space, Cycle limit) {
       break;
     }
     const Instruction in = *fetched;
-    right_.dispatch.wait_until(
-        std::max({reorder_buffer_.next_free(), load_queue_.next_free(),
-                  store_queue_.next_free(), registers_.next_free()}));
+    right_.dispatch.wait_until(std::max({reorder_buffer_.next_free(), load_queue_.next_free(),
+                                         store_queue_.next_free(), registers_.next_free()}));
     right_.dispatch.wait_until(issue_queue_.find(right_.dispatch.now));
     const Cycle dispatched = right_.dispatch.pass(width_);
     right_.fetch.wait_until(dispatched - depth_);

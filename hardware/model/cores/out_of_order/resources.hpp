@@ -96,7 +96,8 @@ public:
       : width_(options.number("width")), pipes_{static_cast<u8>(options.number("alus")),
                                                 static_cast<u8>(options.number("multipliers")),
                                                 static_cast<u8>(options.number("memory_ports")),
-                                                static_cast<u8>(options.number("fpus")), static_cast<u8>(options.number("multipliers"))} {}
+                                                static_cast<u8>(options.number("fpus")),
+                                                static_cast<u8>(options.number("multipliers"))} {}
 
   // The first cycle from `ready` on that has room.
   [[gnu::always_inline]] Cycle book(Cycle ready, Pipe pipe) {

@@ -133,7 +133,7 @@ public:
 
   Cycle issued = 0;
   Cycle done = 0;
-  Cycle written = 0;     // For what holds a place in the store queue: until when.
+  Cycle written = 0;             // For what holds a place in the store queue: until when.
   const Store *passed = nullptr; // By this load, though it turns out to overlap.
   bool loads = false;
   bool steers = false;

@@ -43,15 +43,34 @@ LOOP(coin, "slli t4, t1, 13; xor t1, t1, t4; srli t4, t1, 7; xor t1, t1, t4; sll
            "xor t1, t1, t4; bltz t1, 1f; add t5, t2, t3; 1:")
 
 /* In the order of `Loop` in calibration.py. */
-static void (*const loops[])(void) = {
-    add_chain,     add_width,    multiply_chain, multiply_width, multiply_small, multiply_word,
-    multiply_high, divide_chain, divide_small,   float_add,      float_multiply, float_fused,
-    float_width,   float_divide, load_chain,     load_byte,      load_width,     store_width,
-    forward,       taken,        untaken,        calls,          coin};
+static void (*const loops[])(void) = {add_chain,
+                                      add_width,
+                                      multiply_chain,
+                                      multiply_width,
+                                      multiply_small,
+                                      multiply_word,
+                                      multiply_high,
+                                      divide_chain,
+                                      divide_small,
+                                      float_add,
+                                      float_multiply,
+                                      float_fused,
+                                      float_width,
+                                      float_divide,
+                                      load_chain,
+                                      load_byte,
+                                      load_width,
+                                      store_width,
+                                      forward,
+                                      taken,
+                                      untaken,
+                                      calls,
+                                      coin};
 
 int main(int argc, char **argv) {
   (void)argc;
-  void (*const loop)(void) = loops[leaklab_option(argv, "loop", 0) % (sizeof loops / sizeof *loops)];
+  void (*const loop)(void) =
+      loops[leaklab_option(argv, "loop", 0) % (sizeof loops / sizeof *loops)];
   const size_t lines = leaklab_option(argv, "working_set", LEAKLAB_LINE) / LEAKLAB_LINE;
   for (size_t line = 0; line < lines; line++) ring[line][0] = ring[(line + 1) % lines];
   state[0] = (uintptr_t)ring[0];
