@@ -41,7 +41,7 @@ RATIOS = [
     ("QEMU", "in-order"),
 ]
 KERNELS = ["adpcm", "aes", "crc", "dijkstra", "fft", "quicksort", "stringsearch", "sha"]
-BEARSSL = {"name": "bearssl", "size": 1024, "warmup": 0}
+BEARSSL = {"name": "bearssl", "size": 256, "warmup": 0}
 CHASE = {"name": "calibration", "loop": "load-chain", "working_set": 512 << 10}
 PROGRAMS: dict[str, dict[str, Any]] = {
     **{f"bearssl {name}": {"workload": BEARSSL | {"primitive": name}} for name in PRIMITIVES},
@@ -119,11 +119,15 @@ def measure(rounds: int) -> tuple[Rates, dict[str, int]]:
     for name, program in PROGRAMS.items():
         short, long = (run(program | {"target": "model"}, length)[0] for length in (1, 11))
         each, seen = (long - short) / 10, dict[str, list[float]]()
+        shortest: dict[str, tuple[int, float, int]] = {}
         for simulator, (target, machine, instructions) in [*SIMULATORS.items()] * rounds:
             if not can_run(given := program | {"target": target, "machine": machine}):
                 continue
             more = max(1, round(instructions / each))
-            first, second = run(given, 1), run(given, 1 + more)
+            if simulator == "Rocket" and each > 5 * instructions:  # Minutes for each run.
+                continue
+            first = shortest[simulator] = shortest.get(simulator) or run(given, 1)
+            second = run(given, 1 + more)
             executed = second[0] - first[0] or more * each
             seen.setdefault(simulator, []).append(executed / (second[1] - first[1]) / 1e6)
             peaks[simulator] = max(peaks[simulator], second[2])
