@@ -73,7 +73,7 @@ def _ready(given: dict[str, Any], length: int) -> Iterator[Callable[[Callable[[i
             yield lambda poll: run_child(command, seconds=600, poll=poll).status
         return
     is_attack = "attack" in given
-    sized = (
+    sized: dict[str, Any] = (
         {"samples": length} if is_attack else {"workload": given["workload"] | {"rounds": length}}
     )
     spec = resolve_spec(given | sized)

@@ -1,4 +1,4 @@
-# What the paper does not test. For the RTL, add `target: rocket` and `samples: 400`.
+# What the paper does not test.
 name: the limits of FaSe
 attack: switch-timing
 victim: sender

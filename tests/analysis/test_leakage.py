@@ -117,3 +117,18 @@ def test_the_figures_agree_with_each_other_whatever_the_data(seed, samples, clas
 def test_no_bin_is_smaller_than_asked(values, least):
     cuts = cut_points(*np.unique(values, return_counts=True), least)
     assert np.bincount(np.searchsorted(cuts, values, "right")).min() >= min(least, len(values))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_noiseless_timers_rare_hits_are_found_and_raise_no_false_alarms(sign):
+    rng = np.random.default_rng(5)
+    for _ in range(100):
+        secret, other = rng.integers(16, size=(2, 600))
+        times = sign * np.where(secret[:, None] == np.arange(16), 20, 248)
+        assert measure_leakage({"line": secret}, times).leaks
+        assert not measure_leakage({"line": np.sort(other)}, times).leaks
+
+
+def test_samples_too_few_for_two_bins_claim_to_have_shown_nothing():
+    secret = np.repeat(np.arange(4), [9, 30, 30, 30])
+    assert measure_leakage({"line": secret}, secret[:, None]).detectable_bits is None

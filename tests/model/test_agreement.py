@@ -4,7 +4,6 @@ import json
 import statistics
 
 import pytest
-
 from benchmarks import agreement
 
 

@@ -5,6 +5,41 @@ import numpy as np
 from leaklab.analysis.arrays import Array
 
 MOST_BINS = 16
+LEAST_TAIL = 10
+
+
+class Bins:
+    """Of one feature. A tail too thin for a bin would be lost in a frequent value beside it, as a
+    noiseless timer's few hits are in its misses. So it is filled up with some of those, at random.
+    """
+
+    def __init__(self, column: Array, values: Array, counts: Array, least: int, seed: int) -> None:
+        counts, self._moved = counts.copy(), list[tuple[Array, Array]]()
+        for step in (1, -1):
+            inward = np.arange(len(values))[::step]
+            ends = np.cumsum(counts[inward])
+            at = int(np.searchsorted(ends, least))
+            if at == 0 or ends[at - 1] < LEAST_TAIL:
+                continue
+            tail, beside, lacking = inward[at - 1], inward[at], least - ends[at - 1]
+            if counts[beside] - lacking >= max(least, len(column) / MOST_BINS):
+                free = np.flatnonzero(column == values[beside])
+                for taken, _ in self._moved:
+                    free = np.setdiff1d(free, taken)
+                chosen = np.random.default_rng(seed).choice(free, lacking, replace=False)
+                self._moved.append((chosen, values[tail]))
+                counts[[tail, beside]] += [lacking, -lacking]
+        self._column, self._cuts = column, cut_points(values, counts, least)
+
+    def __len__(self) -> int:
+        return len(self._cuts) + 1
+
+    def of_samples(self, start: int, end: int) -> Array:
+        found = np.searchsorted(self._cuts, self._column[start:end], "right")
+        for samples, value in self._moved:
+            within = samples[(start <= samples) & (samples < end)]
+            found[within - start] = np.searchsorted(self._cuts, value, "right")
+        return found
 
 
 def cut_points(values: Array, counts: Array, least: int) -> Array:

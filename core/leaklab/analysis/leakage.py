@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from leaklab.analysis.arrays import Array, Labels
-from leaklab.analysis.binning import cut_points
+from leaklab.analysis.binning import Bins
 from leaklab.result import Leakage
 
 # An experiment's false alarms are at most 0.1%, of which key recovery has a small share.
@@ -99,25 +99,24 @@ def _pairs(labels: Labels, observations: Array) -> Iterator[Pair]:
     for names in groups.values():
         rarest = min(sizes[name][sizes[name] > 0].min() for name in names)
         least = ceil(LEAST_EXPECTED * samples / rarest)
-        cuts = [cut_points(values, counts, least) for values, counts in histograms]
+        if 2 * least > samples:  # No feature could have two bins, so these labels are not tested.
+            continue
+        bins = [Bins(observations[:, f], *seen, least, f) for f, seen in enumerate(histograms)]
         rows = np.cumsum([0] + [len(sizes[name]) for name in names])
-        columns = np.cumsum([0] + [len(points) + 1 for points in cuts])
-        counts = _count([labels[name] for name in names], rows, observations, cuts, columns)
+        columns = np.cumsum([0] + [len(each) for each in bins])
+        counts = _count([labels[name] for name in names], rows, bins, columns)
         for name, top, bottom in zip(names, rows, rows[1:], strict=False):
             yield from _test(name, counts[top:bottom][sizes[name] > 0], columns, least)
 
 
-def _count(
-    labels: list[Array], rows: Array, observations: Array, cuts: list[Array], columns: Array
-) -> Array:
+def _count(labels: list[Array], rows: Array, bins: list[Bins], columns: Array) -> Array:
     """All the contingency tables as one matrix: a product of indicators, exact in float32."""
     counts = np.zeros((rows[-1], columns[-1]))
     step = max(1, CHUNK_CELLS // int(rows[-1] + columns[-1]))
-    for start in range(0, len(observations), step):
-        chunk = observations[start : start + step]
+    for start in range(0, len(labels[0]), step):
         classes = [label[start : start + step] for label in labels]
-        bins = [np.searchsorted(c, x, "right") for c, x in zip(cuts, chunk.T, strict=True)]
-        counts += _indicators(classes, rows) @ _indicators(bins, columns).T
+        binned = [each.of_samples(start, start + step) for each in bins]
+        counts += _indicators(classes, rows) @ _indicators(binned, columns).T
     return counts
 
 

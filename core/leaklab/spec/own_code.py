@@ -14,7 +14,7 @@ from leaklab.errors import BadInput
 from leaklab.files import REFERENCE, Files
 from leaklab.spec.document import Location, read_document
 from leaklab.spec.validation import Problem, blame, look_up, reject_unknown, validate
-from leaklab.values import Count, Section, Text
+from leaklab.values import Count, Section, Text, word
 
 Option = Annotated[
     Annotated[Count, Field(ge=0, lt=2**63)] | Annotated[Text, Field(max_length=1000)],
@@ -67,7 +67,7 @@ def _is_source(name: Any) -> bool:
 
 def names_a_folder(given: Any) -> bool:
     name = given.get("name") if isinstance(given, dict) else given
-    has_source = isinstance(given, dict) and "source" in given and name not in list(DEFENSES)
+    has_source = isinstance(given, dict) and "source" in given and word(name) not in list(DEFENSES)
     return has_source or (isinstance(name, str) and (name == "." or "/" in name))
 
 

@@ -72,7 +72,7 @@ int main(int argc, char **argv) {
   void (*const loop)(void) =
       loops[leaklab_option(argv, "loop", 0) % (sizeof loops / sizeof *loops)];
   const size_t lines = leaklab_option(argv, "working_set", LEAKLAB_LINE) / LEAKLAB_LINE;
-  for (size_t line = 0; line < lines; line++) ring[line][0] = ring[(line + 1) % lines];
+  for (size_t line = 0; line < lines; line++) ring[line][0] = (void *)ring[(line + 1) % lines];
   state[0] = (uintptr_t)ring[0];
   loop();
   leaklab_region_begin();
