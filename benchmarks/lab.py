@@ -138,7 +138,8 @@ def pages() -> None:
 
 def heatmap() -> None:
     with lab() as (stack, client), sync_playwright() as playwright:
-        run = finish(client, SPEC | {"samples": 1_000_000 // CORES, "keys": CORES})
+        quick = {"machine": {"l1d": {"size": 8192, "ways": 2, "replacement": "lru"}}}  # 64 sets.
+        run = finish(client, SPEC | quick | {"samples": 1_000_000 // CORES, "keys": CORES})
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(f"{stack.url}/login#token={stack.token}")
         page.wait_for_selector("nav")

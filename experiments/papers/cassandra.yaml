@@ -28,8 +28,8 @@ figures:
       chacha20: {what: ChaCha20 with both against ProSpeCT alone, published: faster}
       curve25519: {what: Curve25519 with both against ProSpeCT alone, published: faster}
     cause: >-
-      A return out of crypto code has no trace, and stalls. Our copy of the paper has lost this
-      figure's numbers, so only the direction is compared.
+      On the model ProSpeCT costs Curve25519 nothing, so there is nothing to win back. Our copy of
+      the paper has lost this figure's numbers, so only the direction is compared.
   fig-7:
     title: Power and area
     values:

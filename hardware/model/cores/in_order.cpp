@@ -13,11 +13,11 @@ constexpr u64 no_line = ~u64{0};
 
 } // namespace
 
-// What `execute` sees of the core. All of it inlines into `run`, so its fields live in registers.
+// What `execute` sees of the core. All of it inlines into `step`, so its fields live in registers.
 class InOrderCore::Port {
 public:
-  Port(InOrderCore &core, Hart &hart, Translation &space)
-      : now(core.cycle), retired(core.instructions), core_(core), hart_(hart), space_(space) {}
+  Port(InOrderCore &core, Hart &hart, const Instruction *in, u64 pc, Cycle now)
+      : now(now), in_(in), pc_(pc), core_(core), hart_(hart), space_(*core.space_) {}
 
   template <typename T> [[gnu::always_inline]] bool load(u64 address, T &value) {
     return access<false>(address, value);
@@ -41,12 +41,12 @@ public:
       return;
     }
     now = std::max(now, core_.unit_free_);
-    const Cycle steps = iterative_steps(in->op, hart_.reg[in->rs1], hart_.reg[in->rs2]);
+    const Cycle steps = iterative_steps(in_->op, hart_.reg[in_->rs1], hart_.reg[in_->rs2]);
     done = core_.unit_free_ = now + latency + steps;
   }
   [[gnu::always_inline]] void branch(u64 pc, bool taken) {
     redirect_unless(core_.predictor_.branch(pc, taken));
-    if (taken) arrive(pc + in->imm);
+    if (taken) arrive(pc + in_->imm);
   }
   [[gnu::always_inline]] void jump(const Instruction &jump, u64 pc, u64 target) {
     redirect_unless(core_.predictor_.jump(jump, pc, target));
@@ -62,13 +62,10 @@ public:
     now += core_.noise_.up_to(core_.timer_jitter_);
     return now;
   }
-  [[gnu::always_inline]] u64 instructions_retired() const { return retired; }
+  [[gnu::always_inline]] u64 instructions_retired() const { return core_.instructions; }
 
   Cycle now;      // When the current instruction issues.
   Cycle done = 0; // When its result is ready, if that takes more than a cycle.
-  u64 retired;
-  u64 instruction_at = 0;
-  const Instruction *in = nullptr;
 
 private:
   [[gnu::always_inline]] void arrive(u64 target) {
@@ -87,8 +84,8 @@ private:
     if (address % line_size > line_size - sizeof(T)) [[unlikely]] {
       T copy = value;
       core_.cycle = now;
-      const bool allowed = core_.access_across_lines(
-          instruction_at, address, reinterpret_cast<u8 *>(&copy), sizeof(T), write, hart_, space_);
+      const bool allowed = core_.access_across_lines(pc_, address, reinterpret_cast<u8 *>(&copy),
+                                                     sizeof(T), write, hart_, space_);
       now = core_.cycle;
       value = copy;
       return allowed;
@@ -104,13 +101,15 @@ private:
       if (now - last.at <= 2 && address - last.address + sizeof(T) - 1 < last.size + sizeof(T) - 1)
         now += core_.replay_;
     }
-    const auto timing = core_.port_.data(instruction_at, address, physical, write, hart_.scf, now);
+    const auto timing = core_.port_.data(pc_, address, physical, write, hart_.scf, now);
     now = timing.accepted;
     done = timing.done + (sizeof(T) < 4 && !write ? core_.narrow_load_ : 0);
     core_.memory_done_ = std::max(core_.memory_done_, done);
     return true;
   }
 
+  const Instruction *in_;
+  u64 pc_;
   InOrderCore &core_;
   Hart &hart_;
   Translation &space_;
@@ -128,56 +127,64 @@ InOrderCore::InOrderCore(const Settings &machine, PhysicalMemory &memory, Memory
       waits_to_write_(machine.flag("core.renames") ? 0 : first_float_register * 2 - 1),
       noise_(seed, "timer" + std::to_string(index)), fetched_line_(no_line) {}
 
+// Executes one instruction, and then jumps to the code of the next, for as long as they follow each
+// other in one line. That bounds the depth, should a compiler make calls of the jumps. With
+// the length a constant, the host need not load it to find the next instruction.
+template <Op op, u8 length>
+Trap InOrderCore::step(InOrderCore &core, Hart &hart, const Instruction *in, u64 pc, Cycle now) {
+  if constexpr (op == Op::undecoded) return core.stop(hart, pc, now, Trap::none);
+  const u64 following = pc + length;
+  const Instruction *const after = in + length / 2;
+  u64 next = following;
+  {
+    const u8 rd = in->rd;
+    Port port(core, hart, in, pc, now);
+    port.wait_for(in->rs1);
+    if constexpr (reads_rs2(op)) port.wait_for(in->rs2);
+    port.wait_for(rd & core.waits_to_write_);
+    if (const Trap trap = execute(op, *in, pc, next, hart, port); trap != Trap::none) [[unlikely]] {
+      core.illegal_bits = in->bits;
+      return core.stop(hart, pc, port.now, trap);
+    }
+    core.ready_[rd] = port.done;
+    now = port.now + 1;
+  }
+  ++core.instructions;
+  if (next != following || (next ^ pc) >= line_size || now >= core.limit_)
+    return core.stop(hart, next, now, Trap::none);
+  return step_for(*after)(core, hart, after, next, now);
+}
+
+[[gnu::always_inline]] inline InOrderCore::Step InOrderCore::step_for(const Instruction &in) {
+  static constexpr auto steps = table_of_ops([](auto op) {
+    return std::array<Step, 2>{&step < op(), can_be_compressed(op()) ? 2 : 4 >, &step<op(), 4>};
+  });
+  return steps[static_cast<u8>(in.op)][in.length / 4];
+}
+
 Trap InOrderCore::run(Hart &hart, Translation &space, Cycle limit) {
-  Port port(*this, hart, space);
-  Trap trap = Trap::none;
-  u64 pc = hart.pc;
+  space_ = &space, limit_ = limit;
   u64 line = no_line;
   Instruction *page = nullptr;
-  const u8 waits_to_write = waits_to_write_;
-
-  while (port.now < limit) {
+  while (cycle < limit) {
+    const u64 pc = hart.pc;
     if (pc >> line_bits != line) {
       PhysicalAddress physical{};
-      if (!space.translate<may_execute>(pc, physical)) [[unlikely]] {
-        trap = Trap::page_fault;
-        break;
-      }
+      if (!space.translate<may_execute>(pc, physical)) [[unlikely]]
+        return Trap::page_fault;
       page = guest_.page(pc, space);
       line = pc >> line_bits;
       // Resuming after a limit must not count as another fetch.
-      if (line != fetched_line_) port.now = port_.fetch(pc, physical, port.now);
+      if (line != fetched_line_) cycle = port_.fetch(pc, physical, cycle);
       fetched_line_ = line;
     }
     const Instruction *in = guest_.instruction(pc, page, space);
-    if (in == nullptr) [[unlikely]] {
-      trap = Trap::page_fault;
-      break;
-    }
-
-    const u8 rd = in->rd;
-    u64 next = pc + in->length;
-    port.wait_for(in->rs1);
-    port.wait_for(in->rs2);
-    port.wait_for(rd & waits_to_write);
-    port.in = in;
-    port.done = 0;
-    port.instruction_at = pc;
-    trap = execute(*in, pc, next, hart, port);
-    if (trap != Trap::none) [[unlikely]] {
-      illegal_bits = in->bits;
-      break;
-    }
-    ready_[rd] = port.done;
-    ++port.now;
-    ++port.retired;
-    pc = next;
+    if (in == nullptr) [[unlikely]]
+      return Trap::page_fault;
+    const Trap trap = step_for(*in)(*this, hart, in, pc, cycle);
+    if (trap != Trap::none) return trap;
   }
-
-  hart.pc = pc;
-  cycle = port.now;
-  instructions = port.retired;
-  return trap;
+  return Trap::none;
 }
 
 bool InOrderCore::access_across_lines(u64 pc, u64 address, u8 *bytes, u64 size, bool write,

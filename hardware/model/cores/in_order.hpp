@@ -25,9 +25,20 @@ private:
     Cycle at;
   };
 
+  using Step = Trap (*)(InOrderCore &, Hart &, const Instruction *, u64, Cycle);
+
+  static Step step_for(const Instruction &in);
+  template <Op op, u8 length>
+  static Trap step(InOrderCore &core, Hart &hart, const Instruction *in, u64 pc, Cycle now);
+  Trap stop(Hart &hart, u64 pc, Cycle now, Trap trap) {
+    hart.pc = pc, cycle = now;
+    return trap;
+  }
   bool access_across_lines(u64 pc, u64 address, u8 *bytes, u64 size, bool write, const Hart &hart,
                            Translation &space);
 
+  Translation *space_ = nullptr; // These two are of the current call of `run`.
+  Cycle limit_ = 0;
   PhysicalMemory &memory_;
   GuestMemory guest_;
   MemoryPort &port_;

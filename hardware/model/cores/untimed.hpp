@@ -31,7 +31,7 @@ public:
       const u8 length = in != nullptr ? in->length : 0;
       u64 next = pc + length;
       port.effects = {};
-      trap = in != nullptr ? execute(*in, pc, next, hart, port) : Trap::page_fault;
+      trap = in != nullptr ? execute(in->op, *in, pc, next, hart, port) : Trap::page_fault;
       if (trap != Trap::none) [[unlikely]] {
         illegal_bits = in != nullptr ? in->bits : 0;
         break;

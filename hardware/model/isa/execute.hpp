@@ -3,6 +3,8 @@
 // What each instruction means. How long it takes is the core's business: a core passes itself as
 // the `Port`, through which memory, timers and every event with a cost are reached.
 
+#include <utility>
+
 #include "isa/atomic.hpp"
 #include "isa/csr.hpp"
 #include "isa/floating.hpp"
@@ -42,10 +44,11 @@ template <typename T, typename Port>
 
 } // namespace detail
 
-// `next` comes in as the following instruction's address.
+// `op` is the instruction's; where it is a constant, only its own case is compiled. `next` comes in
+// as the following instruction's address.
 template <typename Port>
-[[gnu::always_inline]] inline Trap execute(const Instruction &in, u64 pc, u64 &next, Hart &hart,
-                                           Port &port) {
+[[gnu::always_inline]] inline Trap execute(Op op, const Instruction &in, u64 pc, u64 &next,
+                                           Hart &hart, Port &port) {
   using enum Op;
   using namespace detail;
   const u64 a = hart.reg[in.rs1];
@@ -72,7 +75,7 @@ template <typename Port>
   const auto sa32 = static_cast<i32>(a);
   const auto sb32 = static_cast<i32>(b);
 
-  switch (in.op) {
+  switch (op) {
   case lui: rd = imm; break;
   case auipc: rd = pc + imm; break;
   case jal: jump(pc + imm); break;
@@ -156,6 +159,25 @@ template <typename Port>
   default: __builtin_unreachable();
   }
   return Trap::none;
+}
+
+// For each op in turn, what `make` gives for it as a constant: a core's code for that op alone.
+template <typename Make> constexpr auto table_of_ops(Make make) {
+  return [make]<std::size_t... op>(std::index_sequence<op...>) {
+    return std::array{make(std::integral_constant<Op, static_cast<Op>(op)>{})...};
+  }(std::make_index_sequence<static_cast<std::size_t>(Op::fp_d) + 1>{});
+}
+
+// It may say so of more than can, but must of all that can.
+constexpr bool can_be_compressed(Op op) {
+  using enum Op;
+  if (op == lw || op == ld || op == sw || op == sd || op == ebreak) return true;
+  return op <= bne || (op >= addi && op <= subw);
+}
+
+constexpr bool reads_rs2(Op op) {
+  using enum Op;
+  return !((op >= lui && op <= jalr) || (op >= lb && op <= lwu) || (op >= addi && op <= sraiw));
 }
 
 } // namespace leaklab

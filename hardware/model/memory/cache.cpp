@@ -24,6 +24,17 @@ Cache::Cache(const Settings &settings, std::string name, Random random)
       hints_(std::min(std::bit_ceil(slots()) * 32, u32{1} << 16)), hint_mask_(hints_.size() - 1),
       replacement_(settings.text("replacement"), sets, ways, random), name_(std::move(name)) {}
 
+u32 Cache::search(LineAddress address) {
+  const u32 first = set_of(address) * ways;
+  for (u32 slot = first; slot < first + ways; ++slot)
+    if (lines_[slot].address == address) return hints_[raw(address) & hint_mask_] = slot;
+  return absent;
+}
+
+void Cache::tell_observers(u32 slot, bool critical) {
+  for (CacheObserver *observer : observers_) observer->on_access(slot, critical);
+}
+
 u32 Cache::choose_slot(u32 set, Ways allowed) {
   const u32 first = set * ways;
   if (replacement_.fills_invalid_first())

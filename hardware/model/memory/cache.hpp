@@ -38,19 +38,17 @@ public:
   Cache(const Settings &settings, std::string name, Random random);
 
   u32 find(LineAddress address) {
-    u32 &hint = hints_[raw(address) & hint_mask_];
+    const u32 hint = hints_[raw(address) & hint_mask_];
     if (lines_[hint].address == address) [[likely]]
       return hint;
-    const u32 first = set_of(address) * ways;
-    for (u32 slot = first; slot < first + ways; ++slot)
-      if (lines_[slot].address == address) return hint = slot;
-    return absent;
+    return search(address);
   }
 
   void touch(u32 slot, bool critical) {
     ++accesses_;
     replacement_.touch(slot);
-    for (CacheObserver *observer : observers_) observer->on_access(slot, critical);
+    if (!observers_.empty()) [[unlikely]]
+      tell_observers(slot, critical);
   }
 
   // Installs a line that is absent, and returns the one that it displaced.
@@ -79,6 +77,8 @@ public:
   const Cycle write_back; // To send one dirty line to the next level.
 
 private:
+  u32 search(LineAddress address);
+  void tell_observers(u32 slot, bool critical);
   u32 choose_slot(u32 set, Ways allowed);
 
   u32 slice_sets_;

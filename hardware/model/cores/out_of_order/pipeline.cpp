@@ -69,7 +69,7 @@ Trap Pipeline::run(Hart &hart, Translation &space, Cycle limit) {
     const u64 overwritten = hart.reg[in.rd];
     u64 next = pc + in.length;
     Step<false> step(*this, right_, space, in, pc, dispatched);
-    trap = execute(in, pc, next, hart, step);
+    trap = execute(in.op, in, pc, next, hart, step);
     if (trap != Trap::none) [[unlikely]] {
       illegal_bits = in.bits;
       break;
@@ -189,7 +189,7 @@ void Pipeline::run_wrong_path(Hart hart, u64 pc, Cycle end, Translation &space) 
 
     u64 next = pc + in.length;
     Step<true> step(*this, line, space, in, pc, dispatched);
-    if (execute(in, pc, next, hart, step) != Trap::none) step.done = never;
+    if (execute(in.op, in, pc, next, hart, step) != Trap::none) step.done = never;
     step.finish();
     ++transient_;
     const auto target = step.steers ? steer_wrong_path(line, in, pc, next, step.done) : next;
