@@ -15,7 +15,7 @@ sources = $(shell find $(1) -type f \( $(foreach e,$(2),-name '*.$(e)' -o) -fals
 NATIVE := hardware experiments defenses benchmarks tests
 BUILT_IN := pyproject.toml CMakeLists.txt $(shell find hardware experiments defenses infra)
 
-.PHONY: demo install test test-full lint bench docs format run-packages test-packages unit-build rocket-tools
+.PHONY: demo install test test-full lint lint-python lint-native bench docs format run-packages test-packages unit-build rocket-tools
 
 .DEFAULT_GOAL := demo
 
@@ -25,18 +25,23 @@ demo: install
 install: .venv/installed
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
+	$(BIN)/pytest -n 3 --dist loadfile -m 'not slow'
 
 test-full: lint
 	@scripts/install-packages $(FULL_PACKAGES)
 	$(BIN)/pytest
 
 lint: unit-build
+	@$(MAKE) --no-print-directory -j2 lint-python lint-native
+
+lint-python:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	cd infra/ansible && PATH="$(CURDIR)/$(BIN):$$PATH" LC_ALL=C.UTF-8 ansible-lint -q --offline </dev/null
+
+lint-native:
 	@echo clang-format
 	@clang-format-19 --dry-run --Werror $(call sources,$(NATIVE),c h cc hh cpp hpp)
 	@echo clang-tidy
