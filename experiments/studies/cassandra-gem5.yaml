@@ -5,7 +5,7 @@ experiments:
     victim: ct-decrypt
     target: gem5
     defenses: [cassandra]
-    samples: 1000
+    samples: 500
     sweep: {attack: [spectre-pht, spectre-btb, spectre-rsb, spectre-stl]}
   - workload: {name: bearssl, size: 1 KiB, any_length: false, rounds: 1}
     target: gem5

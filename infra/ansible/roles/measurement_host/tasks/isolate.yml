@@ -18,11 +18,11 @@
     replace: "isolcpus={{ measurement_host_isolated_cores }} "
   when: measurement_host_loaders.results[0].stat.exists
 
-- name: Tell GRUB
+- name: Tell GRUB, last, so that no other file replaces the command line
   ansible.builtin.copy:
     content: |
       GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX isolcpus={{ measurement_host_isolated_cores }}"
-    dest: /etc/default/grub.d/leaklab-isolation.cfg
+    dest: /etc/default/grub.d/zz-leaklab-isolation.cfg
     mode: "0644"
   when: not measurement_host_loaders.results[0].stat.exists
   notify: [Update GRUB]

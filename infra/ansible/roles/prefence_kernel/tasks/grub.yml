@@ -16,7 +16,7 @@
       GRUB_DEFAULT=saved
       GRUB_DISABLE_SUBMENU=y
       GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX panic=5"
-    dest: /etc/default/grub.d/leaklab-prefence.cfg
+    dest: /etc/default/grub.d/zz-leaklab-prefence.cfg
     mode: "0644"
 
 - name: Install the helper that names GRUB's entries
