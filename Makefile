@@ -25,7 +25,7 @@ demo: install
 install: .venv/installed
 
 test: lint
-	$(BIN)/pytest -n 3 --dist loadfile -m 'not slow'
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m 'not slow'
 
 test-full: lint
 	@scripts/install-packages $(FULL_PACKAGES)
