@@ -10,9 +10,6 @@ constexpr Cycle decode_redirect = 2; // For a direct branch that the target buff
 bool is_link(u8 reg) { return reg == abi::ra || reg == abi::t0; }
 bool is_conditional(const Instruction &in) { return in.op != Op::jal && in.op != Op::jalr; }
 
-// These wait until they are the oldest, and so never run on a wrong path.
-bool is_serialising(Op op) { return op <= Op::illegal || (op >= Op::fence && op <= Op::amo_d); }
-
 } // namespace
 
 Pipeline::Pipeline(const Settings &machine, PhysicalMemory &memory, MemoryPort &port,
@@ -45,6 +42,11 @@ Pipeline::Pipeline(const Settings &machine, PhysicalMemory &memory, MemoryPort &
 }
 
 Trap Pipeline::run(Hart &hart, Translation &space, Cycle limit) {
+  return speculation.taint == Speculation::Taint::none ? run_right_path<false>(hart, space, limit)
+                                                       : run_right_path<true>(hart, space, limit);
+}
+
+template <bool tainted> Trap Pipeline::run_right_path(Hart &hart, Translation &space, Cycle limit) {
   right_.fetch.wait_until(cycle);
   Trap trap = Trap::none;
   u64 pc = hart.pc;
@@ -59,40 +61,38 @@ Trap Pipeline::run(Hart &hart, Translation &space, Cycle limit) {
       trap = Trap::page_fault;
       break;
     }
-    const Instruction in = *fetched;
-    right_.dispatch.wait_until(std::max({reorder_buffer_.next_free(), load_queue_.next_free(),
-                                         store_queue_.next_free(), registers_.next_free()}));
+    const Instruction &in = *fetched;
     right_.dispatch.wait_until(issue_queue_.find(right_.dispatch.now));
     const Cycle dispatched = right_.dispatch.pass(width_);
     right_.fetch.wait_until(dispatched - depth_);
 
-    const u64 overwritten = hart.reg[in.rd];
     u64 next = pc + in.length;
-    Step<false> step(*this, right_, space, in, pc, dispatched);
+    Step<false, tainted> step(*this, right_, space, in, pc, dispatched);
     trap = execute(in.op, in, pc, next, hart, step);
     if (trap != Trap::none) [[unlikely]] {
       illegal_bits = in.bits;
-      break;
-    }
-    if (step.passed != nullptr && !is_serialising(in.op)) [[unlikely]] {
+      if (step.passed == nullptr) break;
       // It runs with the stale value, is squashed, and is fetched again.
-      hart.reg[in.rd] = overwritten;
       run_wrong_path(hart, pc, step.passed->issued, space);
       store_sets_.conflicted(pc, step.passed->pc, step.passed->issued);
       ++violations_;
+      trap = Trap::none;
       continue;
     }
     step.finish();
+    const bool writes_register = in.rd != sink_register;
     if (step.steers) steer(in, pc, next, step.done, hart, space);
 
     commit_.wait_until(step.done + 1);
     const Cycle committed = commit_.pass(width_);
-    reorder_buffer_.take_until(committed);
+    Cycle room = reorder_buffer_.take_until(committed); // For the next instruction.
     if (step.loads || step.issued > dispatched)
       issue_queue_.take_until(step.loads ? step.done : step.issued);
-    if (in.rd != sink_register) registers_.take_until(committed);
-    if (step.loads) load_queue_.take_until(committed);
-    if (step.written != 0) store_queue_.take_until(std::max(step.written, committed));
+    if (writes_register) room = std::max(room, registers_.take_until(committed));
+    if (step.loads) room = std::max(room, load_queue_.take_until(committed));
+    if (step.written != 0)
+      room = std::max(room, store_queue_.take_until(std::max(step.written, committed)));
+    right_.dispatch.wait_until(room);
     ++instructions;
     pc = next;
   }
@@ -112,7 +112,8 @@ u64 Pipeline::predict(Path &path, const Instruction &in, u64 pc) {
   return target != 0 ? target : after;
 }
 
-void Pipeline::steer(const Instruction &in, u64 pc, u64 next, Cycle resolved, const Hart &hart,
+// It takes a copy, because a wrong path may decode another instruction into the same place.
+void Pipeline::steer(Instruction in, u64 pc, u64 next, Cycle resolved, const Hart &hart,
                      Translation &space) {
   const bool taken = next != pc + in.length;
   FetchGuide *guide = speculation.guide;
@@ -182,13 +183,13 @@ void Pipeline::run_wrong_path(Hart hart, u64 pc, Cycle end, Translation &space) 
   for (; line.fetch.now < end; ++count) {
     const Instruction *fetched = fetch(line, pc, space);
     if (fetched == nullptr || is_serialising(fetched->op)) break;
-    const Instruction in = *fetched;
+    const Instruction &in = *fetched;
     line.dispatch.wait_until(reorder_buffer_.free_after(count));
     const Cycle dispatched = line.dispatch.pass(width_);
     if (dispatched >= end) break;
 
     u64 next = pc + in.length;
-    Step<true> step(*this, line, space, in, pc, dispatched);
+    Step<true, true> step(*this, line, space, in, pc, dispatched);
     if (execute(in.op, in, pc, next, hart, step) != Trap::none) step.done = never;
     step.finish();
     ++transient_;

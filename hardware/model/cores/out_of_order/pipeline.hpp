@@ -55,10 +55,11 @@ public:
   void report(Counters &counters) const override;
 
 private:
-  template <bool transient> class Step;
+  template <bool transient, bool tainted> class Step;
 
+  template <bool tainted> Trap run_right_path(Hart &hart, Translation &space, Cycle limit);
   const Instruction *fetch(Timeline &line, u64 pc, Translation &space);
-  void steer(const Instruction &in, u64 pc, u64 next, Cycle resolved, const Hart &hart,
+  void steer(Instruction in, u64 pc, u64 next, Cycle resolved, const Hart &hart,
              Translation &space);
   std::optional<u64> steer_wrong_path(Timeline &line, const Instruction &in, u64 pc, u64 next,
                                       Cycle resolved);

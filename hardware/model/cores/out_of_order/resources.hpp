@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "support/settings.hpp"
@@ -11,66 +14,80 @@ namespace leaklab {
 // A queue whose entries are taken in order, and each given back at a known cycle.
 class Queue {
 public:
-  explicit Queue(u64 entries) : free_at_(entries) {}
+  explicit Queue(u64 entries) : free_at_(entries), next_(free_at_.data()) {}
+  Queue(const Queue &) = delete;
 
-  Cycle next_free() const { return free_at_[next_]; }
   Cycle free_after(u64 taken) const {
-    return taken < free_at_.size() ? free_at_[(next_ + taken) % free_at_.size()] : never;
+    if (taken >= free_at_.size()) return never;
+    const u64 index = next_ - free_at_.data() + taken;
+    return free_at_[index < free_at_.size() ? index : index - free_at_.size()];
   }
-  void take_until(Cycle released) {
-    free_at_[next_] = released;
-    if (++next_ == free_at_.size()) next_ = 0;
+  // Returns the cycle from which the next entry is free.
+  Cycle take_until(Cycle released) {
+    *next_ = released;
+    if (++next_ == std::to_address(free_at_.end())) next_ = free_at_.data();
+    return *next_;
   }
 
 private:
   std::vector<Cycle> free_at_;
-  u64 next_ = 0;
+  Cycle *next_;
 };
 
 // A queue whose entries are given back in any order. While it has room it only notes their cycles.
-// Once it is nearly full it keeps them as a heap, until it has emptied again.
+// Once it is nearly full it keeps them sorted for some turns, in a window that slides along.
 class Pool {
 public:
-  explicit Pool(u64 entries) : free_at_(entries) {}
+  explicit Pool(u64 entries) : free_at_((1 + sorted_laps) * entries), size_(entries) {}
 
   // The first cycle from `now` on at which an entry is free.
   [[gnu::always_inline]] Cycle find(Cycle now) {
-    return taken_ < free_at_.size() ? now : make_room(now);
+    if (taken_ < size_) return now;
+    if (sorted_turns_ == 0) forget_released(now);
+    return taken_ < size_ ? now : std::max(now, free_at_[first_]);
   }
+  // To follow `find`.
   [[gnu::always_inline]] void take_until(Cycle released) {
-    if (taken_ < free_at_.size())
+    if (taken_ < size_)
       free_at_[taken_++] = released;
     else
       replace_earliest(released);
   }
 
 private:
-  Cycle make_room(Cycle now) {
-    if (heap_turns_ == 0) {
-      taken_ = 0;
-      for (const Cycle at : free_at_) free_at_[taken_] = at, taken_ += at > now ? 1 : 0;
-      if (taken_ < free_at_.size() - free_at_.size() / 8) return now;
-      std::fill(free_at_.begin() + static_cast<i64>(taken_), free_at_.end(), 0);
-      std::make_heap(free_at_.begin(), free_at_.end(), std::greater{});
-      heap_turns_ = 8 * (taken_ = free_at_.size());
-    }
-    return std::max(now, free_at_.front());
+  static constexpr u64 sorted_laps = 16;
+
+  [[gnu::noinline]] void forget_released(Cycle now) {
+    Cycle *const front = free_at_.data();
+    u64 kept = 0;
+    for (const Cycle at : std::span(front + std::exchange(first_, 0), size_))
+      front[kept] = at, kept += at > now ? 1 : 0;
+    taken_ = kept;
+    if (kept < size_ - size_ / 8) return;
+    std::fill(front + kept, front + size_, 0);
+    std::sort(front, front + size_);
+    taken_ = size_;
+    sorted_turns_ = sorted_laps * size_;
   }
 
-  void replace_earliest(Cycle released) {
-    u64 hole = 0;
-    for (u64 child = 1; child < taken_; hole = child, child = 2 * hole + 1) {
-      child += free_at_[std::min(child + 1, taken_ - 1)] < free_at_[child] ? 1 : 0;
-      if (free_at_[child] >= released) break;
-      free_at_[hole] = free_at_[child];
+  // The new cycle goes in from the nearer end.
+  [[gnu::noinline]] void replace_earliest(Cycle released) {
+    Cycle *hole = &free_at_[first_];
+    if (released < hole[size_ / 2]) {
+      for (; hole[1] < released; ++hole) hole[0] = hole[1];
+    } else {
+      for (hole += size_; hole[-1] > released; --hole) hole[0] = hole[-1];
+      ++first_;
     }
-    free_at_[hole] = released;
-    --heap_turns_;
+    *hole = released;
+    --sorted_turns_;
   }
 
   std::vector<Cycle> free_at_;
+  u64 size_;
+  u64 first_ = 0;
   u64 taken_ = 0;
-  u64 heap_turns_ = 0;
+  u64 sorted_turns_ = 0;
 };
 
 // A stage that passes instructions in order, so many in each cycle.

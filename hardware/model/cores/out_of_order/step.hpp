@@ -5,15 +5,21 @@
 
 namespace leaklab {
 
+// These wait until they are the oldest, and so never run on a wrong path.
+inline bool is_serialising(Op op) {
+  return op <= Op::illegal || (op >= Op::fence && op <= Op::amo_d);
+}
+
 // One instruction's way from dispatch to its result: what `execute` sees of the core. On a wrong
-// path, one that would issue too late does nothing, and its result never comes.
-template <bool transient> class Pipeline::Step {
+// path, one that would issue too late does nothing, and its result never comes. Unless
+// `tainted`, nothing that tracks secrets is compiled in.
+template <bool transient, bool tainted> class Pipeline::Step {
 public:
   [[gnu::always_inline]] Step(Pipeline &core, Timeline &line, Translation &space,
                               const Instruction &in, u64 pc, Cycle dispatched)
       : core_(core), line_(line), space_(space), in_(in), pc_(pc),
         ready_(std::max({dispatched, line.ready[in.rs1], line.ready[in.rs2]})),
-        taint_(core.speculation.taint) {
+        taint_(tainted ? core.speculation.taint : Taint::none) {
     if (taint_ == Taint::none) [[likely]]
       return;
     public_at_ = std::max(line.public_at[in.rs1], line.public_at[in.rs2]);
@@ -48,7 +54,7 @@ public:
     const bool passes = overlaps && older.issued > at + 1;
     if (passes && !is_guarded) [[unlikely]] {
       if (transient) value = static_cast<T>(older.before >> raw(first) % 8 * 8);
-      passed = &older;
+      if (!transient && !is_serialising(in_.op)) passed = &older;
     }
     const bool is_forwarded = overlaps && older.written > at && (!passes || is_guarded);
     if (is_forwarded) done = std::max(at + 1, older.issued) + core_.port_.caches.l1d.latency - 1;
@@ -58,7 +64,7 @@ public:
       forward_transient(address, value, at);
     else
       core_.memory_done_ = std::max(core_.memory_done_, done);
-    return true;
+    return passed == nullptr;
   }
 
   template <typename T> [[gnu::always_inline]] bool store(u64 address, T value) {
@@ -134,7 +140,7 @@ public:
   Cycle issued = 0;
   Cycle done = 0;
   Cycle written = 0;             // For what holds a place in the store queue: until when.
-  const Store *passed = nullptr; // By this load, though it turns out to overlap.
+  const Store *passed = nullptr; // By this load, which overlaps it and so gives no result.
   bool loads = false;
   bool steers = false;
 
