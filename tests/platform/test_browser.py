@@ -9,7 +9,8 @@ import pytest
 from lab import LONG
 from playwright.sync_api import expect, sync_playwright
 
-from helpers import QUICK, leaklab, write_spec
+from helpers import QUICK, leaklab, until, write_spec
+from leaklab import matrix
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 MARKUP = '<img src=x onerror="document.title=1"></script>{{ 7*7 }}'
@@ -173,3 +174,20 @@ def test_the_matrix_links_each_cell_to_its_run_and_the_lab_shows_its_worker(lab,
     assert "writeback-timing" in plot(page, "trade-off", "plot.data[1].text[0]")
     page.get_by_role("link", name="Lab", exact=True).click()
     expect(page.get_by_role("cell", name=re.compile(r"^[01] of 1$"))).to_be_visible()
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+def test_the_whole_matrix_runs_from_its_button_and_each_run_has_its_page(lab, page):
+    visit(lab, page, "/")
+    page.get_by_role("button", name="Run the matrix").click()
+    queued = until(lambda: lab.get("runs", tag="matrix", limit=200)["items"])
+    assert len(queued) == len(matrix.study().specs)
+    for run in reversed(queued):
+        assert lab.ended(run["id"])["result"]["verdict"] in ("leak", "no-leak-detected")
+        assert page.goto(f"{lab.url}/runs/{run['id']}").ok
+        expect(page.locator(".js-plotly-plot").first).to_be_visible()
+    for path in ("/", "/compare?tag=matrix"):
+        assert page.goto(lab.url + path).ok
+    for kind in ("csv", "json", "tex"):
+        assert page.request.get(f"{lab.url}/export/{kind}?tag=matrix").ok

@@ -14,6 +14,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, array, insert
 from sqlalchemy.orm import Session
 
 from leaklab.bundle import VIEWS
+from leaklab.catalogue.defenses import DEFENSES
 from leaklab.lab import LogLine, Queueing
 from leaklab.result import Views
 from leaklab_backend.store.errors import Conflict, Forbidden, NotFound
@@ -68,9 +69,13 @@ def add_study(
     return list(session.scalars(select(Run).where(Run.study_id == study_id).order_by(Run.number)))
 
 
+def own_defenses_of(spec: dict[str, Any]) -> list[dict[str, Any]]:
+    built_in = list(DEFENSES)
+    return [defense for defense in spec.get("defenses", []) if defense["name"] not in built_in]
+
+
 def needs_of(spec: dict[str, Any]) -> list[str]:
-    sources = [defense.get("source") for defense in spec.get("defenses", [])]
-    return [spec["target"], *(f"defense:{source}" for source in sources if source)]
+    return [spec["target"], *(f"defense:{own['source']}" for own in own_defenses_of(spec))]
 
 
 def get_run(session: Session, run_id: str) -> Run:

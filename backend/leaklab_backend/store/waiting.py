@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 
 from leaklab.lab import RunStatus, WorkerStatus
 from leaklab_backend.store.hosts import all_hosts
+from leaklab_backend.store.runs import own_defenses_of
 from leaklab_backend.store.tables import Run
 from leaklab_backend.store.workers import live_workers
 
@@ -26,7 +27,7 @@ def _reason(run: Run, workers: Sequence[WorkerStatus], busy_hosts: set[str]) -> 
     if not any(run.target in worker.offers for worker in workers):
         return f"no worker that is up offers {run.target}"
     if not able:
-        own = [each["name"] for each in run.spec["defenses"] if each.get("source")]
+        own = [each["name"] for each in own_defenses_of(run.spec)]
         return f"no worker has been given this version of {' and '.join(own)}"
     if all(worker.draining for worker in able):
         return f"every worker that offers {run.target} is draining"
