@@ -16,32 +16,23 @@ struct Effects {
 // `executed(hart, pc, length, next, effects)`.
 template <typename Analysis> class UntimedCore : public Core {
 public:
+  // It may pass `limit` by the rest of a line.
   Trap run(Hart &hart, Translation &space, Cycle limit) final {
-    Port port{guest_, space, cycle, {}};
+    space_ = &space;
+    const Cycle began = cycle;
     Trap trap = Trap::none;
-    u64 pc = hart.pc;
     u64 page_number = ~u64{0};
     Instruction *page = nullptr;
-    for (PhysicalAddress physical{}; port.now < limit; ++port.now) {
+    for (PhysicalAddress physical{}; cycle < limit && trap == Trap::none;) {
+      const u64 pc = hart.pc;
       if (pc >> page_bits != page_number) {
         page = space.translate<may_execute>(pc, physical) ? guest_.page(pc, space) : nullptr;
         page_number = pc >> page_bits;
       }
       const Instruction *in = page != nullptr ? guest_.instruction(pc, page, space) : nullptr;
-      const u8 length = in != nullptr ? in->length : 0;
-      u64 next = pc + length;
-      port.effects = {};
-      trap = in != nullptr ? execute(in->op, *in, pc, next, hart, port) : Trap::page_fault;
-      if (trap != Trap::none) [[unlikely]] {
-        illegal_bits = in != nullptr ? in->bits : 0;
-        break;
-      }
-      static_cast<Analysis *>(this)->executed(hart, pc, length, next, port.effects);
-      pc = next;
+      trap = in != nullptr ? step_for(*in)(*this, hart, in, pc, cycle) : Trap::page_fault;
     }
-    hart.pc = pc;
-    instructions += port.now - cycle;
-    cycle = port.now;
+    instructions += cycle - began;
     return trap;
   }
 
@@ -87,7 +78,41 @@ private:
     Effects effects;
   };
 
+  // As the in-order core's: each op has its own code, which jumps to the next within a line.
+  template <Op op, u8 length>
+  static Trap step(UntimedCore &core, Hart &hart, const Instruction *in, u64 pc, Cycle now) {
+    if constexpr (op == Op::undecoded) return core.stop(hart, pc, now, Trap::none);
+    u64 next = pc + length;
+    {
+      Port port{core.guest_, *core.space_, now, {}};
+      if (const Trap trap = execute(op, *in, pc, next, hart, port); trap != Trap::none)
+          [[unlikely]] {
+        core.illegal_bits = in->bits;
+        return core.stop(hart, pc, now, trap);
+      }
+      static_cast<Analysis &>(core).executed(hart, pc, length, next, port.effects);
+    }
+    if (next != pc + length || (next ^ pc) >= line_size)
+      return core.stop(hart, next, now + 1, Trap::none);
+    return step_for(in[length / 2])(core, hart, in + length / 2, next, now + 1);
+  }
+
+  using Step = Trap (*)(UntimedCore &, Hart &, const Instruction *, u64, Cycle);
+  [[gnu::always_inline]] static Step step_for(const Instruction &in) {
+    static constexpr auto steps = table_of_ops([](auto op) {
+      constexpr u8 shortest = can_be_compressed(op()) ? 2 : 4;
+      return std::array<Step, 2>{&step<op(), shortest>, &step<op(), 4>};
+    });
+    return steps[static_cast<u8>(in.op)][in.length / 4];
+  }
+
+  Trap stop(Hart &hart, u64 pc, Cycle now, Trap trap) {
+    hart.pc = pc, cycle = now;
+    return trap;
+  }
+
   GuestMemory guest_;
+  Translation *space_ = nullptr; // Of the current call of `run`.
 };
 
 } // namespace leaklab
