@@ -163,6 +163,23 @@ def test_an_idempotency_key_queues_once_and_pages_hold_each_run_once(lab):
     assert last["next"] is None and study["runs"][0]["name"].startswith(spec["name"])
 
 
+def test_a_filter_finds_each_run_however_far_apart_they_are(lab):
+    def submit():
+        lab.sql(
+            "SELECT setval(pg_get_serial_sequence('runs', 'number'), max(number) + 450) FROM runs"
+        )
+        return lab.submit(QUICK | {"target": "fpga", "name": "Far apart"})
+
+    wanted = [submit() for _ in range(5)][::-1]
+    for limit in (1, 2, 5, 50):
+        found, page = [], {}
+        while page.get("next", True):
+            after = {"cursor": page["next"]} if page else {}
+            page = lab.get("runs", q="far", state="queued", limit=limit, **after)
+            found += [run["id"] for run in page["items"]]
+        assert found == wanted
+
+
 def test_each_role_may_do_only_its_own_and_a_revoked_token_nothing(lab):
     viewer, runner = lab.token_of("v", "viewer"), lab.token_of("r", "runner")
 

@@ -23,6 +23,7 @@ from leaklab_backend.store.leases import RELEASED
 from leaklab_backend.store.tables import Artifact, Run, RunLine, StudyRow, Token
 
 MOST_LINES = 1000
+WALKED_PER_ROW = 200
 
 
 def add_study(
@@ -92,14 +93,27 @@ def page_of_runs(
     session: Session, wanted: Filter, limit: int, before: int | None = None
 ) -> tuple[list[Run], int | None]:
     """Newest first, with the cursor of the next page."""
-    query = select(Run).order_by(Run.number.desc()).limit(limit + 1)
-    if before is not None:
-        query = query.where(Run.number < before)
     equal = ((Run.state, wanted.state), (Run.study_id, wanted.study), (Run.name, wanted.name))
-    query = query.where(*(column == value for column, value in equal if value))
-    if labels := wanted.labels():
-        query = query.where(Run.labels.contains(labels))
-    runs = list(session.scalars(query))
+    conditions = [column == value for column, value in equal if value]
+    if before is not None:
+        conditions.append(Run.number < before)
+
+    def newest(*more: ColumnElement[bool]) -> list[Run]:
+        query = select(Run).where(*conditions, *more).order_by(Run.number.desc())
+        return list(session.scalars(query.limit(limit + 1)))
+
+    if not (labels := wanted.labels()):
+        runs = newest()
+    else:
+        # PostgreSQL guesses that a label it has no statistics of is in one run of 200, and would
+        # walk back through all runs for it. So the walk is kept short, and then the index is used.
+        matches = Run.labels.contains(labels)
+        top = select(func.max(Run.number)).scalar_subquery() if before is None else literal(before)
+        runs = newest(matches, Run.number > top - WALKED_PER_ROW * (limit + 1))
+        if len(runs) <= limit:
+            found = select(Run.number).where(matches, *conditions).cte().prefix_with("MATERIALIZED")
+            last = select(found).order_by(found.c.number.desc()).limit(limit + 1)
+            runs = newest(Run.number.in_(last))
     return runs[:limit], runs[limit - 1].number if len(runs) > limit else None
 
 
