@@ -70,7 +70,11 @@ def _npz(arrays: Mapping[str, Array]) -> bytes:
 def archive(records: Iterable[Record]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
-        write_bundle(records, zipped.writestr)
+
+        def write(name: str, data: bytes) -> None:
+            zipped.writestr(name, data, zipfile.ZIP_STORED if name.endswith(".npz") else None)
+
+        write_bundle(records, write)
     return buffer.getvalue()
 
 

@@ -17,6 +17,7 @@ from leaklab.spec import Study
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 POLL_SECONDS = 0.2
+SLOWEST_POLL_SECONDS = 1
 PATIENCE_SECONDS = 60  # With a server that has answered before, and may be restarting.
 MEDIA_TYPES = ("application/json", "application/zip")
 
@@ -98,9 +99,10 @@ class Client:
     def wait(
         self, run_id: RunId, progress: Callable[[str, float], None] = lambda stage, done: None
     ) -> Result:
+        since = time.monotonic()
         while (run := self.run(run_id))["state"] in ("queued", "running"):
             progress(run["waiting"] or run["stage"], run["progress"])
-            time.sleep(POLL_SECONDS)
+            time.sleep(min(SLOWEST_POLL_SECONDS, POLL_SECONDS + (time.monotonic() - since) / 50))
         if run["state"] == "done" and run["result"]:
             return Result.model_validate(run["result"])
         kind = BadInput if run["exit_status"] == BadInput.exit_status else RunFailed
