@@ -30,10 +30,12 @@ def memory_of(pid: int, field: str = "VmRSS") -> int:
 
 def measure(*command: str | Path) -> tuple[float, int]:
     """Wall seconds, and the peak bytes of all its processes together."""
-    started, peak = time.monotonic(), 0
+    started, peak, earlier = time.monotonic(), 0, set[int]()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            peak = max(peak, sum(map(memory_of, [process.pid, *descendants(process.pid)])))
+            # Until its exec, a new process shows its parent's memory, so it counts from next time.
+            now = {process.pid, *descendants(process.pid)}
+            peak, earlier = max(peak, sum(map(memory_of, now & earlier))), now
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(SAMPLE_SECONDS)
     if process.returncode != 0:
