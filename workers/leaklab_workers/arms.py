@@ -10,6 +10,7 @@ from leaklab.analysis import aes, exponent
 from leaklab.analysis.arrays import Array
 from leaklab.analysis.calibration import TRIALS, calibrate
 from leaklab.analysis.leakage import measure_leakage
+from leaklab.analysis.pooling import PooledLabels
 from leaklab.analysis.views import label_to_show, make_overview, make_view
 from leaklab.catalogue.attacks import ProgramAttack
 from leaklab.catalogue.defenses import Defense
@@ -19,7 +20,7 @@ from leaklab.catalogue.victims.fixed_against_random import fixed_against_random
 from leaklab.catalogue.workloads.base import HONEST_CLIENT, HONEST_LODGER
 from leaklab.elf import victim_layout
 from leaklab.errors import RunFailed
-from leaklab.result import Arm, View
+from leaklab.result import Arm, Calibration, Key, View
 from leaklab.seeds import Seed
 from leaklab_workers.bench import Bench
 from leaklab_workers.cassandra.analysis import victim_variations
@@ -69,8 +70,8 @@ class AttackArm:
         trial = fixed_against_random if spec.test else victim.trial
         self._trials = [trial(self.layout, seed, requests) for seed in self._seeds]
         record_bytes = self._channel.features * np.dtype(spec.attack.record_type).itemsize
-        self._records_start = CALIBRATION_BYTES + self._channel.survey_bytes
-        self.output_bytes = self._records_start + spec.samples * record_bytes + CALIBRATION_BYTES
+        fixed_bytes = 2 * CALIBRATION_BYTES + self._channel.survey_bytes
+        self.output_bytes = fixed_bytes + spec.samples * record_bytes
 
     def _build_victim(self, role: str, lodger: Sources) -> bytes:
         victim = self._victim
@@ -132,61 +133,31 @@ class AttackArm:
         )
         return Job([victim, client], self._defenses, seed.child("machine").number())
 
-    def analyse(self, outcomes: Sequence[Outcome], shown: str | None = None) -> Analysed:
-        """`shown` is the label to draw, where another arm has chosen one."""
+    def analyse(self, outcomes: list[Outcome], shown: str | None = None) -> Analysed:
+        """Empties `outcomes`. `shown` is the label to draw, where another arm has chosen one."""
         attack, trials = self._attack, self._trials
-        if any(len(outcome.output) != self.output_bytes for outcome in outcomes):
-            raise RunFailed(
-                f"{attack.name} did not get its {self._samples:,} samples; "
-                "a victim must neither exit nor write to standard output, and an attack must emit "
-                f"a calibration, {self._channel.features} values for each sample, and a calibration"
-            )
-        raw = np.stack([np.frombuffer(outcome.output, np.uint8) for outcome in outcomes])
-        before, after = (
-            part.copy().view("<u2").reshape(len(trials), 2, TRIALS)
-            for part in (raw[:, :CALIBRATION_BYTES], raw[:, -CALIBRATION_BYTES:])
-        )
-        records = raw[:, self._records_start : -CALIBRATION_BYTES].copy().view(attack.record_type)
-        surveys = raw[:, CALIBRATION_BYTES : self._records_start].copy()
-        del raw
-        by_key = records.reshape(len(trials), self._samples, -1)
-        pooled = by_key.reshape(-1, self._channel.features)
-        labels = {
-            name: np.concatenate([trial.labels[name][-self._samples :] for trial in trials])
-            for name in trials[0].labels
-        }
-
         counters: Counter[str] = Counter()
         for outcome in outcomes:
             counters.update(outcome.counters)
+        before, surveys, by_key, after = self._unpack(outcomes)
+        pooled = by_key.reshape(-1, self._channel.features)
+        labels = PooledLabels([t.labels for t in trials], self._channel.rehearsals, self._samples)
         calibration = calibrate(before, after)
-        arm = Arm(
-            leakage=measure_leakage(labels, pooled), counters=counters, calibration=calibration
-        )
+        leakage = measure_leakage(labels, pooled, self._bench.threads)
+        arm = Arm(leakage=leakage, counters=counters, calibration=calibration)
+
         clock = self._bench.target.clock
-        shown = shown or label_to_show(labels, arm.leakage.label if arm.leakage else None)
-        view = make_view(shown, labels[shown], pooled, attack.feature, attack.unit or clock)
+        drawable = labels.whole([labels.names[0], shown or leakage.label or labels.names[0]])
+        shown = shown or label_to_show(drawable, leakage.label)
+        view = make_view(shown, drawable[shown], pooled, attack.feature, attack.unit or clock)
         view.clock = clock
         view.overview = make_overview(pooled, lambda part: attack.activity(part, calibration))
         view.survey = attack.survey(surveys[0].tobytes())
         if self._channel.shown_feature is not None:
             values, counts = np.unique(pooled[:, self._channel.shown_feature], return_counts=True)
             view.histogram = dict(zip(map(str, values), counts.tolist(), strict=True))
-        lines = self._channel.feature_of_table_line
-        recovers = not self._bench.spec.test
-        if recovers and self._victim.has_exponent and self._channel.in_time:
-            bits = np.column_stack(list(labels.values()))
-            arm.key = exponent.recover(attack.activity(pooled, calibration), bits)
-        has_tables = recovers and self._victim.has_first_round_tables
-        if has_tables and lines is not None and len(lines) >= 64:
-            lines = lines[:64]
-            runs = [
-                (trial.inputs, attack.activity(seen, calibration)[:, lines], trial.secrets[0])
-                for trial, seen in zip(trials, by_key, strict=True)
-            ]
-            arm.key = aes.recover(runs, Seed(self._bench.spec.seed, "ties"))
-            view.guess_activity = aes.guess_means(runs[0][0], runs[0][1], 0).tolist()
-            view.right_guess = int(runs[0][2][0] >> 4)
+        if not self._bench.spec.test:
+            arm.key = self._recover(by_key, labels, calibration, view)
 
         arrays = {
             "observations": by_key,
@@ -197,6 +168,50 @@ class AttackArm:
         if surveys.size:
             arrays["survey"] = surveys
         return Analysed(arm, view, {f"{self.name}.{what}": a for what, a in arrays.items()})
+
+    def _unpack(self, outcomes: list[Outcome]) -> tuple[Array, Array, Array, Array]:
+        """By key: a calibration, a survey, the records and a calibration. Each output is let go as
+        it is copied, so that the observations are held only once."""
+        if any(len(outcome.output) != self.output_bytes for outcome in outcomes):
+            raise RunFailed(
+                f"{self._attack.name} did not get its {self._samples:,} samples; "
+                "a victim must neither exit nor write to standard output, and an attack must emit "
+                f"a calibration, {self._channel.features} values for each sample, and a calibration"
+            )
+        keys = len(outcomes)
+        parts = (
+            np.empty((keys, 2, TRIALS), "<u2"),
+            np.empty((keys, self._channel.survey_bytes), np.uint8),
+            np.empty((keys, self._samples, self._channel.features), self._attack.record_type),
+            np.empty((keys, 2, TRIALS), "<u2"),
+        )
+        while outcomes:
+            output, start = outcomes.pop().output, 0
+            for row in (part[len(outcomes)] for part in parts):
+                row[:] = np.frombuffer(output, row.dtype, row.size, start).reshape(row.shape)
+                start += row.nbytes
+        return parts
+
+    def _recover(
+        self, by_key: Array, labels: PooledLabels, calibration: Calibration, view: View
+    ) -> Key | None:
+        if self._victim.has_exponent and self._channel.in_time:
+            active = self._attack.activity(by_key.reshape(-1, by_key.shape[-1]), calibration)
+            return exponent.recover(active, np.column_stack([*labels.whole(labels.names).values()]))
+        lines = self._channel.feature_of_table_line
+        if not self._victim.has_first_round_tables or lines is None or len(lines) < 64:
+            return None
+
+        def by_line(seen: Array) -> Array:
+            return self._attack.activity(seen, calibration)[:, lines[:64]]
+
+        runs = [
+            (t.inputs, seen, t.secrets[0]) for t, seen in zip(self._trials, by_key, strict=True)
+        ]
+        plaintexts, seen, key = runs[0]
+        view.guess_activity = aes.guess_means(plaintexts, by_line(seen), 0).tolist()
+        view.right_guess = int(key[0] >> 4)
+        return aes.recover(runs, Seed(self._bench.spec.seed, "ties"), by_line, self._bench.threads)
 
 
 def _words(arguments: Arguments) -> list[str]:

@@ -35,7 +35,8 @@ class Bench:
         self._files = files
         self._dispatch = dispatch
         self._traced: dict[bytes, bytes] = {}
-        self._jobs = (jobs or len(os.sched_getaffinity(0))) if self.target.parallel else 1
+        self.threads = jobs or len(os.sched_getaffinity(0))
+        self._jobs = self.threads if self.target.parallel else 1
 
     def file(self, reference: str) -> bytes:
         if reference not in self.used:

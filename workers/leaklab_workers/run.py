@@ -27,7 +27,7 @@ from leaklab_workers.batch import Batch, Dispatch
 from leaklab_workers.bench import Bench, Progress
 from leaklab_workers.sites import find_sites
 from leaklab_workers.targets import Connector, connect
-from leaklab_workers.targets.protocol import Job, Program
+from leaklab_workers.targets.protocol import Job, Outcome, Program
 
 
 @dataclass
@@ -149,15 +149,19 @@ def _locate(bench: Bench, found: Findings) -> None:
         found.sites = find_sites(built.read_bytes(), spec.time_limit, poll)
 
 
-def _observe(bench: Bench, stage: str, arms: list[AttackArm], found: Findings) -> None:
+def _outcomes_by_arm(bench: Bench, stage: str, arms: list[AttackArm]) -> list[list[Outcome]]:
     """Runs the arms key by key, so that on hardware they meet the same conditions."""
     jobs = [job for pair in zip(*(arm.attack_jobs() for arm in arms), strict=True) for job in pair]
     sizes = [arm.output_bytes for arm in arms] * (len(jobs) // len(arms))
     outcomes = bench.execute(stage, jobs, sizes)
-    shown = None
+    return [outcomes[index :: len(arms)] for index in range(len(arms))]
+
+
+def _observe(bench: Bench, stage: str, arms: list[AttackArm], found: Findings) -> None:
+    by_arm, shown = _outcomes_by_arm(bench, stage, arms), None
     for index, arm in reversed(list(enumerate(arms))):  # The control chooses what is drawn.
         bench.progress("analysing", 1 - (index + 1) / len(arms))
-        analysed = arm.analyse(outcomes[index :: len(arms)], shown)
+        analysed = arm.analyse(by_arm[index], shown)
         shown = analysed.view.label
         found.arms[arm.name] = analysed.arm
         found.views[arm.name] = analysed.view

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leaklab.analysis.arrays import Array
+from leaklab.analysis.arrays import Array, chunks
 
 MOST_BINS = 16
 LEAST_TAIL = 10
@@ -40,6 +40,17 @@ class Bins:
             within = samples[(start <= samples) & (samples < end)]
             found[within - start] = np.searchsorted(self._cuts, value, "right")
         return found
+
+
+def histogram(column: Array) -> tuple[Array, Array]:
+    """The distinct values, ascending, and their counts."""
+    if column.dtype not in (np.uint8, np.uint16):
+        return np.unique(column, return_counts=True)
+    counts = np.zeros(int(column.max()) + 1, np.int64)
+    for rows in chunks(len(column), rows=1 << 16):
+        counts += np.bincount(column[rows], minlength=len(counts))
+    values = np.flatnonzero(counts)
+    return values.astype(column.dtype), counts[values]
 
 
 def cut_points(values: Array, counts: Array, least: int) -> Array:

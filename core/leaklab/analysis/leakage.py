@@ -1,15 +1,17 @@
 """Does any label show in any feature? A G-test on each pair, corrected for all of them."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from math import ceil, log
 
 import numpy as np
 from scipy import special
 
-from leaklab.analysis.arrays import Array, Labels
-from leaklab.analysis.binning import Bins
+from leaklab.analysis.arrays import Array, Labelling, Labels, chunks, labelling
+from leaklab.analysis.binning import Bins, histogram
 from leaklab.result import Leakage
 
 # An experiment's false alarms are at most 0.1%, of which key recovery has a small share.
@@ -17,7 +19,8 @@ KEY_FALSE_ALARMS = 1e-6
 FALSE_ALARMS = 0.001 - KEY_FALSE_ALARMS
 POWER = 0.95
 LEAST_EXPECTED = 5  # In every cell, for the chi-squared approximation to hold.
-CHUNK_CELLS = 1 << 22
+CHUNK_CELLS = 1 << 20
+LEAST_CHUNK_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,12 @@ class Pair:
     slack: float  # The most that this correction can take from the square root of G.
 
 
-def measure_leakage(labels: Labels, observations: Array) -> Leakage:
+def measure_leakage(labels: Labels | Labelling, observations: Array, threads: int = 1) -> Leakage:
     """`observations` has a row for each sample and a column for each feature."""
     samples = len(observations)
-    varies = bool((observations != observations[0]).any())
-    pairs = list(_pairs(labels, observations))
+    varies = any((observations[rows] != observations[0]).any() for rows in chunks(samples))
+    with ThreadPoolExecutor(threads) as pool:
+        pairs = list(_pairs(labelling(labels), observations, pool))
     if not pairs:
         return Leakage(
             leaks=False,
@@ -85,16 +89,16 @@ def _tidy(value: float) -> float:
     return float(f"{value:.8g}")
 
 
-def _pairs(labels: Labels, observations: Array) -> Iterator[Pair]:
+def _pairs(labels: Labelling, observations: Array, pool: ThreadPoolExecutor) -> Iterator[Pair]:
     samples = len(observations)
-    sizes = {name: np.bincount(classes) for name, classes in labels.items()}
+    sizes = _class_sizes(labels, samples)
     # Labels with as many classes share their bins, which the rarest class decides.
     groups = defaultdict(list)
     for name, size in sizes.items():
         present = size[size > 0]
         if len(present) > 1 and present.min() >= 2 * LEAST_EXPECTED:
             groups[len(present)].append(name)
-    histograms = [np.unique(column, return_counts=True) for column in observations.T]
+    histograms = [*pool.map(histogram, observations.T)]
 
     for names in groups.values():
         rarest = min(sizes[name][sizes[name] > 0].min() for name in names)
@@ -104,20 +108,31 @@ def _pairs(labels: Labels, observations: Array) -> Iterator[Pair]:
         bins = [Bins(observations[:, f], *seen, least, f) for f, seen in enumerate(histograms)]
         rows = np.cumsum([0] + [len(sizes[name]) for name in names])
         columns = np.cumsum([0] + [len(each) for each in bins])
-        counts = _count([labels[name] for name in names], rows, bins, columns)
+        count = functools.partial(_count, labels, names, rows, bins, columns)
+        step = max(LEAST_CHUNK_ROWS, CHUNK_CELLS // int(rows[-1] + columns[-1]))
+        counts = sum(pool.map(count, chunks(samples, rows=step)), np.zeros(()))
         for name, top, bottom in zip(names, rows, rows[1:], strict=False):
             yield from _test(name, counts[top:bottom][sizes[name] > 0], columns, least)
 
 
-def _count(labels: list[Array], rows: Array, bins: list[Bins], columns: Array) -> Array:
+def _class_sizes(labels: Labelling, samples: int) -> dict[str, Array]:
+    sizes: dict[str, Array] = defaultdict(lambda: np.zeros(0, np.int64))
+    for part in chunks(samples):
+        for name, classes in labels(part).items():
+            more = np.bincount(classes, minlength=len(sizes[name]))
+            more[: len(sizes[name])] += sizes[name]
+            sizes[name] = more
+    return sizes
+
+
+def _count(
+    labels: Labelling, names: list[str], rows: Array, bins: list[Bins], columns: Array, part: slice
+) -> Array:
     """All the contingency tables as one matrix: a product of indicators, exact in float32."""
-    counts = np.zeros((rows[-1], columns[-1]))
-    step = max(1, CHUNK_CELLS // int(rows[-1] + columns[-1]))
-    for start in range(0, len(labels[0]), step):
-        classes = [label[start : start + step] for label in labels]
-        binned = [each.of_samples(start, start + step) for each in bins]
-        counts += _indicators(classes, rows) @ _indicators(binned, columns).T
-    return counts
+    classes = labels(part)
+    binned = _indicators([each.of_samples(part.start, part.stop) for each in bins], columns)
+    counts: Array = _indicators([classes[name] for name in names], rows) @ binned.T
+    return counts.astype(np.float64)
 
 
 def _indicators(variables: list[Array], offsets: Array) -> Array:

@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from leaklab.analysis.arrays import Array, Labels
+from leaklab.analysis.arrays import Array, Labels, chunks
 from leaklab.result import Overview, View
 
 TRACE_SAMPLES = 100
@@ -18,14 +18,18 @@ def label_to_show(labels: Labels, strongest: str | None) -> str:
 
 def make_view(label: str, classes: Array, observations: Array, feature: str, unit: str) -> View:
     present = np.unique(classes)
-    means = np.array([observations[classes == value].mean(axis=0) for value in present])
+    sums, sizes = np.zeros((len(present), observations.shape[1])), np.zeros((len(present), 1))
+    for rows in chunks(len(classes)):
+        members = (classes[rows] == present[:, None]).astype(np.float64)
+        sums += members @ observations[rows]
+        sizes += members.sum(axis=1, keepdims=True)
     return View(
         feature=feature,
         unit=unit,
         trace=observations[:TRACE_SAMPLES].tolist(),
         label=label,
         classes=present.tolist(),
-        by_label=(means - observations.mean(axis=0)).round(4).tolist(),
+        by_label=(sums / sizes - sums.sum(axis=0) / len(classes)).round(4).tolist(),
     )
 
 

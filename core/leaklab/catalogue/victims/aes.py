@@ -33,7 +33,7 @@ class AesTtable(Victim):
         if self.key:
             key = np.frombuffer(bytes.fromhex(self.key), np.uint8).reshape(1, 16)
         plaintexts = seed.child("inputs").rows(samples, 16)
-        return Trial(key, plaintexts, aes.labels(plaintexts, key[0]))
+        return Trial(key, plaintexts, lambda rows: aes.labels(plaintexts[rows], key[0]))
 
 
 class MbedtlsAes(AesTtable):

@@ -2,7 +2,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from leaklab.analysis.arrays import Labels
+from leaklab.analysis.arrays import Labelling, Labels
 from leaklab.catalogue.entry import Entry, Sources
 from leaklab.elf import VictimLayout
 from leaklab.seeds import Bytes, Seed
@@ -14,7 +14,7 @@ class Trial:
 
     secrets: Bytes  # One row in all, where the secret never changes.
     inputs: Bytes
-    labels: Labels
+    labels: Labels | Labelling
 
 
 class Victim(Entry):
