@@ -6,7 +6,7 @@ RUN_PACKAGES := g++ cmake ninja-build python3-venv postgresql redis-server
 TEST_PACKAGES := git chromium clang-19 clang-format-19 clang-tidy-19 libgtest-dev qemu-user valgrind \
 	gcc-riscv64-linux-gnu libc6-dev-riscv64-cross dpkg-dev pkg-config openssh-client \
 	libssl-dev libbz2-dev patch perl xz-utils lighttpd lighttpd-mod-openssl curl openssl \
-	socat iproute2 linux-source-6.12?
+	socat iproute2 linux-source-6.12? clang-tidy-22?
 ROCKET_PACKAGES := default-jre-headless maven device-tree-compiler patch verilator make
 FULL_PACKAGES := yosys apache2-bin siege qemu-system-x86 qemu-system-arm gcc-aarch64-linux-gnu flex bison \
 	bc libelf-dev debootstrap systemd-container e2fsprogs
@@ -31,7 +31,8 @@ test-full: lint
 	@scripts/install-packages $(FULL_PACKAGES)
 	$(BIN)/pytest
 
-lint: unit-build
+lint:
+	@$(MAKE) --no-print-directory -j2 unit-build
 	@$(MAKE) --no-print-directory -j2 lint-python lint-native
 
 lint-python:

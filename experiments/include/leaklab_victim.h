@@ -87,7 +87,7 @@ static void leaklab_next_secret(void) {
 LEAKLAB_INLINE int leaklab_main(const struct leaklab_victim *victim, int argc, char **argv) {
   if (!leaklab_option(argv, "serve", 0)) return leaklab_operate_once(victim, argc, argv);
   if (!leaklab_lodger) leaklab_serve(victim, argv);
-  leaklab_lodger(victim, leaklab_next_secret, argv);
+  leaklab_lodger(victim, leaklab_next_secret, argv); // NOLINT(*CallAndMessage): serving never ends
   return 0;
 }
 

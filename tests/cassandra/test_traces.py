@@ -58,7 +58,10 @@ def kinds(report):
     return [branch["kind"] for branch in report["branches"]]
 
 
-@pytest.mark.parametrize("primitive", ANSWERS)
+@pytest.mark.parametrize(
+    "primitive",
+    [pytest.param(name, marks=[pytest.mark.slow] if name == "rsa" else []) for name in ANSWERS],
+)
 def test_bearssl_gives_the_known_answer_and_never_leaves_its_traces(primitive):
     program = build(Bearssl(primitive=primitive).build(), "riscv64")
     printed = leaklab("sim", "--machine", "golden-cove", program, "size=256").stdout

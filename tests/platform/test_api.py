@@ -230,6 +230,7 @@ def test_logs_are_json_and_hold_no_secret_and_nor_does_a_bundle(lab):
     assert re.search(r'leaklab_runs\{state="done"\} [1-9]', lab.http.get("/metrics").text)
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(tmp_path):
     # With no worker, no host that it makes up is ever contacted.
     with Lab(tmp_path, workers=0) as idle:

@@ -95,7 +95,7 @@ static void set_secrets(uint64_t secret, size_t size) {
   const char *const factors[] = {rsa_p, rsa_q, rsa_dp, rsa_dq, rsa_iq};
   for (size_t i = 0; i < sizeof secrets.key; i++) key[i] = (uint8_t)(i + secret * (i * i + 7));
   for (size_t i = 0; i < size; i++) data[i] = (uint8_t)(255 - i + secret * (i + 3));
-  for (size_t i = 0; i < sizeof secrets.factors && NEEDS_FACTORS; i++) {
+  for (size_t i = 0; i < sizeof secrets.factors && NEEDS_FACTORS; i++) { // NOLINT(*sizeof*): bytes
     const char *digits = factors[i / FACTOR] + i % FACTOR * 2, pair[] = {digits[0], digits[1], 0};
     const int is_exponent = i / FACTOR == 2 || i / FACTOR == 3;
     secrets.factors[i / FACTOR][i % FACTOR] = strtoul(pair, NULL, 16) + is_exponent * secret * i;
