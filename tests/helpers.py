@@ -113,3 +113,8 @@ def descendants(pid):
         found |= (more := children[waiting.pop()])
         waiting += more
     return found
+
+
+def slow_cases(*values):
+    """Further cases of a parametrized test, which only `make test-full` runs."""
+    return [pytest.param(value, marks=pytest.mark.slow) for value in values]

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 
+from helpers import slow_cases
 from leaklab.analysis import aes
 from leaklab.analysis.binning import cut_points
 from leaklab.analysis.leakage import measure_leakage
@@ -47,7 +48,7 @@ NOISES = {
 }
 
 
-@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("noise", ["cauchy", *slow_cases(*list(NOISES)[1:])])
 def test_heavy_tailed_noise_raises_at_most_one_false_alarm_in_a_thousand(noise):
     rng = np.random.default_rng(3)
     found = [measure(rng.integers(2, size=300), NOISES[noise](rng, 300)) for _ in range(4000)]

@@ -5,7 +5,7 @@ import functools
 
 import pytest
 
-from helpers import ROOT
+from helpers import ROOT, slow_cases
 from leaklab.catalogue.entry import Sources
 from leaklab.errors import RunFailed
 from leaklab_workers import toolchain
@@ -55,7 +55,7 @@ def test_padding_hides_how_many_lines_were_dirty():
     assert found["padded_clean"] == found["padded_some"] == found["padded_dirty"] > 20_000
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [1, *slow_cases(2, 3)])
 def test_random_loads_stores_atomics_and_flushes_lose_no_data(seed):
     memory, state, total = collections.defaultdict(int), seed, 0
     for _ in range(STEPS):

@@ -92,6 +92,7 @@ def test_what_the_rtl_cannot_run_is_refused_before_any_build(change, reason):
         run(**ONE_LINE | change)
 
 
+@slow
 @linux_source
 def test_the_patch_for_linux_applies(tmp_path):
     linux.unpack(LINUX_PATCH, tmp_path, whole=False)

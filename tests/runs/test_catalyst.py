@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from helpers import guest, leaklab, qemu, run, use_twin
+from helpers import guest, leaklab, qemu, run, slow_cases, use_twin
 from leaklab.catalogue.defenses.catalyst import Catalyst
 from leaklab.catalogue.victims.modexp import SlidingWindow, SquareMultiply
 from leaklab.errors import BadInput, RunFailed
@@ -20,7 +20,7 @@ AES = {"attack": "flush-reload", "victim": "aes-ttable", "keys": 1, "repeats": 2
 PROGRAM = "tests/catalyst/programs/secure_pages.c"
 
 
-@pytest.mark.parametrize("slices", [8, 6])
+@pytest.mark.parametrize("slices", [8, *slow_cases(6)])
 def test_the_attack_finds_its_sets_and_the_exponent_and_catalyst_stops_it(slices):
     machine = {"llc": {"slices": slices, "size": slices * 2560 * 1024}}
     record = run_spec(resolve_spec(LLC | {"defenses": ["catalyst"], "machine": machine}))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from helpers import leaklab, run
+from helpers import leaklab, run, slow_cases
 from leaklab.planner import expected_overlap, normalized_samples, threads_needed
 
 AES = {"attack": "flush-reload", "victim": "aes-ttable", "keys": 1, "repeats": 2}
@@ -15,7 +15,7 @@ def ghost(**options):
 
 
 @pytest.mark.parametrize(
-    "change", [{}, {"attack": "flush-flush"}, {"victim": "mbedtls-aes"}], ids=str
+    "change", [{}, {"attack": "flush-flush"}, *slow_cases({"victim": "mbedtls-aes"})], ids=str
 )
 def test_the_key_is_recovered_and_noise_stops_that(change):
     result = run(**AES | {"samples": 1000} | change, defenses=ghost())
@@ -26,7 +26,7 @@ def test_the_key_is_recovered_and_noise_stops_that(change):
     assert result.spec["machine"]["memory"]["snoop_latency"] == 0
 
 
-@pytest.mark.parametrize("wrong", [{"offset": 2048}, {"size": 3072}], ids=str)
+@pytest.mark.parametrize("wrong", [{"size": 3072}, *slow_cases({"offset": 2048})], ids=str)
 def test_noise_over_the_wrong_region_is_caught(wrong):
     assert run(**AES, defenses=ghost(**wrong)).verdict == "leak"
 
