@@ -48,7 +48,7 @@ NOISES = {
 }
 
 
-@pytest.mark.parametrize("noise", ["cauchy", *slow_cases(*list(NOISES)[1:])])
+@pytest.mark.parametrize("noise", ["cauchy", *slow_cases(*sorted(NOISES.keys() - {"cauchy"}))])
 def test_heavy_tailed_noise_raises_at_most_one_false_alarm_in_a_thousand(noise):
     rng = np.random.default_rng(3)
     found = [measure(rng.integers(2, size=300), NOISES[noise](rng, 300)) for _ in range(4000)]

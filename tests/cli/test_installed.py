@@ -9,7 +9,7 @@ import venv
 
 import pytest
 
-from helpers import ROOT, leaklab, results_of
+from helpers import ROOT, leaklab, results_of, slow_cases
 
 SPEC = ROOT / "experiments" / "studies" / "fase.yaml"
 
@@ -31,9 +31,7 @@ def from_a_git_url(_folder, python):
     call(python, "-m", "pip", "install", "-q", f"git+file://{ROOT}")
 
 
-@pytest.mark.parametrize(
-    "install", [from_a_wheel, pytest.param(from_a_git_url, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("install", [from_a_wheel, *slow_cases(from_a_git_url)])
 def test_the_main_job_needs_no_checkout_and_no_server(install, tmp_path):
     venv.create(tmp_path / "env", with_pip=True)
     python = tmp_path / "env" / "bin" / "python"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from helpers import slow_cases
 from leaklab_workers import toolchain
 
 LIBRARY = Path(__file__).parents[2] / "defenses/ghost-thread"
@@ -82,7 +83,7 @@ def test_address_and_undefined_behaviour_sanitizers(build: Build, program: str, 
 
 
 # zig's first build of a C library takes about a minute; the model has paid that for riscv64.
-@pytest.mark.parametrize("machine", ["riscv64", pytest.param("aarch64", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("machine", ["riscv64", *slow_cases("aarch64")])
 def test_cross_builds_run_under_emulation(build: Build, machine: str) -> None:
     program = build(machine, "lifecycle")
     if not shutil.which(f"qemu-{machine}"):

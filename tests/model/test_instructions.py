@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 
-from helpers import guest, leaklab, qemu
+from helpers import guest, leaklab, qemu, slow_cases
 
 DATA_MIDDLE = 0x2000000000 + 8 * 4096
 POINTERS = (2, 8)  # Registers that point into the data, and that sequences never write.
@@ -144,7 +144,7 @@ ONLY_RV64GC = ["-cpu", "sifive-u54"]
         (arbitrary_words, ONLY_RV64GC),
     ],
 )
-@pytest.mark.parametrize("machine", ["rocket", pytest.param("golden-cove", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("machine", ["rocket", *slow_cases("golden-cove")])
 def test_the_model_computes_what_qemu_does(generate, flags, machine):
     cases = list(generate(random.Random(generate.__name__)))
     program, given = guest("tests/model/programs/run_cases.c"), b"".join(cases)

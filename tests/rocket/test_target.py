@@ -2,7 +2,7 @@
 
 import pytest
 
-from helpers import ROOT, guest, leaklab, linux_source, results_of, run, write_spec
+from helpers import ROOT, guest, leaklab, linux_source, results_of, run, slow_cases, write_spec
 from leaklab.catalogue.defenses import DEFENSES
 from leaklab.catalogue.defenses.fase import FaseLlsf
 from leaklab.errors import RunFailed
@@ -33,7 +33,7 @@ def test_the_twin_that_never_clears_the_bit_is_caught(monkeypatch):
     assert run(**ONE_LINE, defenses=["twin"]).verdict == "leak"
 
 
-@pytest.mark.parametrize("target", ["model", pytest.param("rocket", marks=slow)])
+@pytest.mark.parametrize("target", ["model", *slow_cases("rocket")])
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_each_embedded_program_passes_its_own_check_and_pays_for_flushes_at_traps(kernel, target):
     """LLSF saves nothing here: the flush at the kernel's exit finds the program's lines unused."""

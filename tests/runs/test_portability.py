@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from helpers import ROOT
+from helpers import ROOT, slow_cases
 from leaklab.catalogue.attacks import ATTACKS
 from leaklab.catalogue.victims.aes import AesTtable
 from leaklab.elf import check_program
@@ -15,9 +15,7 @@ KEY, PLAIN = bytes(range(16)).hex(), bytes(range(0, 256, 17)).hex()
 CIPHER = "69c4e0d86a7b0430d8cdb78070b4c55a"
 
 
-@pytest.mark.parametrize(
-    "architecture", ["x86_64", pytest.param("aarch64", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("architecture", ["x86_64", *slow_cases("aarch64")])
 def test_the_attacks_build_and_aes_gives_its_standards_answer(architecture):
     for attack in ATTACKS.values():
         if not attack.simulators_only:
