@@ -10,5 +10,8 @@ set_target_properties(catalyst PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 add_executable(catalyst-run tools/catalyst_run.c tools/resctrl.c)
 
-install(TARGETS catalyst catalyst-run)
+add_executable(catalyst-xen xen/catalyst_xen.c xen/hypercall.c)
+target_include_directories(catalyst-xen PRIVATE include)
+
+install(TARGETS catalyst catalyst-run catalyst-xen)
 install(FILES include/catalyst.h TYPE INCLUDE)

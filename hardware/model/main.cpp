@@ -12,6 +12,7 @@
 #include "hunt/hunt.hpp"
 #include "hunt/recording.hpp"
 #include "os/kernel.hpp"
+#include "replay/replay.hpp"
 #include "tracking/tracker.hpp"
 
 namespace leaklab {
@@ -33,6 +34,7 @@ std::string json_string(const std::string &text) {
 Outcome outcome_of(const Settings &job) {
   if (job.has("track")) return run_tracked(job);
   if (job.has("hunt")) return run_hunt(job);
+  if (job.has("replay")) return run_replay(job);
   return job.has("record") ? run_recorded(job) : Kernel(job).run();
 }
 

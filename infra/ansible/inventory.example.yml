@@ -35,3 +35,7 @@ all:
     cat_host:
       hosts:
         broadwell.example.org:
+    catalyst_xen:
+      hosts:
+        xen.example.org:
+          catalyst_xen_options: on,ways=2,quota=8

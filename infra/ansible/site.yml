@@ -34,3 +34,8 @@
   hosts: prefence_kernel
   become: "{{ ansible_user | default('') != 'root' }}"
   roles: [prefence_kernel]
+
+- name: Boot Xen with CATalyst
+  hosts: catalyst_xen
+  become: "{{ ansible_user | default('') != 'root' }}"
+  roles: [catalyst_xen]

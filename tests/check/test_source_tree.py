@@ -1,6 +1,7 @@
 """Where real libraries' sources come from. No test here reaches a repository."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -54,3 +55,16 @@ def test_a_name_is_neither_a_path_nor_an_option(name: str) -> None:
 )
 def test_source_lists_keep_their_signing_keys(binary: str, source: str) -> None:
     assert sources.as_source_list(binary) == source
+
+
+def test_a_version_whose_files_the_mirror_lacks_is_passed_over(
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    def apt(command: list[str], cwd: Path = Path(), **_: object) -> SimpleNamespace:
+        if command[-1] == "xen=1.0":
+            (cwd / "xen-1.0" / "old").mkdir(parents=True)
+        listing = b"xen | 2.0 | mirror main Sources\nxen | 1.0 | mirror main Sources\n"
+        return SimpleNamespace(status=int(command[-1] != "xen=1.0"), stdout=listing, stderr="")
+
+    monkeypatch.setattr(sources, "run_child", apt)
+    assert (sources.source_tree("xen") / "old").is_dir()

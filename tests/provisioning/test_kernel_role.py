@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from debian import Machine, call, inside, needs_root
+from debian import Machine, needs_root
+from grub import BOOT_PACKAGES, under_qemu
 
 from leaklab.support.paths import cache_folder
 
@@ -11,14 +12,6 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(7200), needs_root]
 KERNEL = {
     "prefence_kernel_configs": [str(Path(__file__).with_name("guest.config"))],
     "prefence_kernel_archive": f"{cache_folder()}/tests/kernel-{{{{ prefence_kernel_id }}}}.tar.gz",
-}
-FILES = {
-    "etc/fstab": "/dev/vda / ext2 defaults 0 0",
-    "etc/default/grub.d/test.cfg": "GRUB_TIMEOUT=0\nGRUB_DISABLE_LINUX_UUID=true\n"
-    "GRUB_TERMINAL=serial\nGRUB_CMDLINE_LINUX='console=ttyS0 net.ifnames=0'",
-    "etc/rc.local": "#!/bin/sh\nip address add 10.0.2.15/24 dev eth0\nip link set eth0 up",
-    "boot/grub/grub.cfg": "linux /vmlinuz root=/dev/vda console=ttyS0 net.ifnames=0 quiet\n"
-    "initrd /initrd.img\nboot",
 }
 
 
@@ -29,26 +22,9 @@ def guest(tmp_path_factory):
         changed, output = builder.play(["prefence_kernel"], "--tags", "build", **KERNEL)
         assert changed is not None, output
 
-    folder = tmp_path_factory.mktemp("guest")
-    packages = "linux-image-cloud-amd64 grub2-common grub-pc-bin iproute2 udev zstd"
-    machine = Machine.install(folder, packages, listen="0.0.0.0")
-    for name, text in FILES.items():
-        (machine.tree / name).parent.mkdir(exist_ok=True)
-        (machine.tree / name).write_text(f"{text}\n")
-        (machine.tree / name).chmod(0o755)
-    # QEMU starts GRUB itself, so the disk needs no boot sector; all else is as on a real one.
-    image = "grub-mkimage -O i386-pc -p '(hd0)/boot/grub' -o /grub.img biosdisk ext2"
-    inside(machine.tree, f"cp -r /usr/lib/grub/i386-pc /boot/grub/; {image}")
-    call("mke2fs", "-t", "ext2", "-d", machine.tree, folder / "disk", "3G")
-    forward = f"hostfwd=tcp:127.0.0.1:{machine.port}-:{machine.port}"
-    qemu = ["qemu-system-x86_64", "-accel", "tcg", "-m", "1G", "-nographic"]
-    qemu += [
-        "-kernel",
-        machine.tree / "grub.img",
-        "-nic",
-        f"user,model=virtio,restrict=on,{forward}",
-    ]
-    with machine.running([*qemu, "-drive", f"file={folder}/disk,format=raw,if=virtio"]):
+    packages = f"linux-image-cloud-amd64 {BOOT_PACKAGES}"
+    machine = Machine.install(tmp_path_factory.mktemp("guest"), packages, listen="0.0.0.0")
+    with under_qemu(machine):
         yield machine
 
 

@@ -69,7 +69,7 @@ def provision(
 ) -> None:
     """Queue Ansible's roles for a host, and follow their log.
 
-    The roles are measurement_host, prefence_kernel, cat_host, gem5 and fpga_station.
+    The roles are measurement_host, prefence_kernel, cat_host, catalyst_xen, gem5 and fpga_station.
     """
     options = {field: value for field, value in locals().items() if field != "name"}
     from leaklab.api.messages import Provisioning

@@ -12,7 +12,9 @@ from leaklab.support.values import Name, Text
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 Origin = Literal["lab", "imported"]  # Whether this lab ran it, or took a bundle's word for it.
 Role = Literal["viewer", "runner", "admin"]  # Each may do all that the one before it may.
-HostRole = Literal["measurement_host", "prefence_kernel", "cat_host", "gem5", "fpga_station"]
+HostRole = Literal[
+    "measurement_host", "prefence_kernel", "cat_host", "catalyst_xen", "gem5", "fpga_station"
+]
 
 Cores = Annotated[str, Field(pattern=r"^[0-9]{1,4}([,-][0-9]{1,4}){0,63}$")]
 # These reach Ansible, so they hold nothing that it could take for a template or a command.

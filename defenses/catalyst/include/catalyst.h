@@ -14,7 +14,8 @@ extern "C" {
 
 //   -EINVAL  the range is empty, not whole pages or shared; or the thread may run on CPUs that do
 //            not share the pool's cache
-//   -EPERM   the pool's device cannot be mapped with that protection; /dev may be noexec
+//   -EPERM   the pool's device is closed to this user, or cannot be mapped with that protection;
+//            /dev may be noexec
 //   -EFAULT  part of it is not mapped
 //   -EEXIST  part of it is secure already
 //   -EDQUOT  the caller would hold more than its quota

@@ -1,5 +1,6 @@
-// Allocates the pages of the pseudo-locked region that `catalyst-run` has made. A page belongs to
-// whoever holds the lock on its byte of the device, so the kernel frees a dead process's pages.
+// Allocates the pages of a device: the pseudo-locked region that `catalyst-run` has made, or else
+// the secure pages of a Xen guest. A page belongs to whoever holds the lock on its byte of the
+// device, so the kernel frees a dead process's pages.
 #define _GNU_SOURCE
 #include <catalyst.h>
 #include <errno.h>
@@ -19,10 +20,11 @@ static struct page held[MOST_PAGES];
 static long count, pool_pages, quota;
 static int device = -1;
 
+static long capped(long pages) { return pages < MOST_PAGES ? pages : MOST_PAGES; }
+
 static long number_in(const char *variable) {
   const char *text = getenv(variable);
-  const long value = text != NULL ? strtol(text, NULL, 10) : 0;
-  return value < MOST_PAGES ? value : MOST_PAGES;
+  return capped(text != NULL ? strtol(text, NULL, 10) : 0);
 }
 
 // A mapping of the pool is shared, so a child would have the parent's very pages.
@@ -48,10 +50,11 @@ static void in_child(void) {
 static int open_pool(void) {
   static bool watches_forks;
   const char *path = getenv("CATALYST_DEVICE");
-  if (device < 0 && path != NULL) device = open(path, O_RDWR | O_CLOEXEC);
-  if (device < 0) return -ENODEV;
-  pool_pages = number_in("CATALYST_PAGES");
-  quota = number_in("CATALYST_QUOTA");
+  if (device < 0) device = open(path != NULL ? path : "/dev/catalyst", O_RDWR | O_CLOEXEC);
+  if (device < 0) return errno == EACCES ? -EPERM : -ENODEV;
+  pool_pages =
+      path != NULL ? number_in("CATALYST_PAGES") : capped(lseek(device, 0, SEEK_END) / PAGE);
+  quota = path != NULL ? number_in("CATALYST_QUOTA") : pool_pages;
   if (!watches_forks && pthread_atfork(before_fork, in_parent, in_child) != 0) return -ENOMEM;
   watches_forks = true;
   return 0;

@@ -18,7 +18,7 @@ from leaklab_workers.targets.host import facts
 from leaklab_workers.targets.host.shell import Shell
 
 VARIABLES = {
-    "reboot": ("measurement_host_reboot", "prefence_kernel_reboot"),
+    "reboot": ("measurement_host_reboot", "prefence_kernel_reboot", "catalyst_xen_reboot"),
     "governor": ("measurement_host_governor",),
     "isolated_cores": ("measurement_host_isolated_cores",),
     "huge_pages": ("measurement_host_huge_pages",),

@@ -5,7 +5,7 @@ import os
 import platform
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,16 +13,14 @@ from filelock import FileLock
 
 from leaklab.errors import RunFailed
 from leaklab.support.paths import cache_folder
-from leaklab_workers.processes.child import require_all, run_child
+from leaklab_workers.processes.child import require_all
 from leaklab_workers.processes.scratch import scratch_folder
+from leaklab_workers.toolchain.steps import Poll, apply_patch, build_step, run_make
 
 SOURCE = "/usr/src/linux-source-6.12.tar.xz"
-SECONDS = 2 * 3600
 TOOLS = {"make": "make", "patch": "patch", "flex": "flex", "bison": "bison", "bc": "bc"}
 TOOLS |= {"gcc": "gcc", "xz": "xz-utils"}
 OBJTOOL = {"/usr/include/gelf.h": "libelf-dev"}
-
-Poll = Callable[[int], None] | None
 
 
 @dataclass(frozen=True)
@@ -49,9 +47,9 @@ def source_archive() -> Path:
     return path
 
 
-def unpack(patch: Path, tree: Path, poll: Poll = None, *, whole: bool = True) -> None:
+def unpack(patch: Path | None, tree: Path, poll: Poll = None, *, whole: bool = True) -> None:
     """Unless `whole`, only the files that the patch changes, and the checker of patches."""
-    changed = re.findall(r"(?m)^--- a/(\S+)", patch.read_text())
+    changed = re.findall(r"(?m)^--- a/(\S+)", patch.read_text()) if patch else []
     members = ["--wildcards", "--no-wildcards-match-slash", "*/scripts"]
     members += [f"*/{name}" for name in changed]
     tar: list[str | Path] = [
@@ -61,8 +59,9 @@ def unpack(patch: Path, tree: Path, poll: Poll = None, *, whole: bool = True) ->
         "--strip-components=1",
         *([] if whole else members),
     ]
-    _call(tar, tree, poll)
-    _call(["patch", "-p1", "--batch", "--forward", "--input", patch], tree, poll)
+    build_step("Linux", tar, tree, poll)
+    if patch:
+        apply_patch("Linux", patch, tree, poll)
 
 
 def needs(architecture: str) -> dict[str, str]:
@@ -81,19 +80,32 @@ def make(tree: Path, architecture: str, *goals: str, poll: Poll = None) -> None:
     require_all(needs(architecture))
     settings = [f"ARCH={ARCHITECTURES[architecture].kernel_name}", f"CROSS_COMPILE={prefix}"]
     settings += ["KBUILD_BUILD_USER=leaklab", "KBUILD_BUILD_HOST=leaklab"]
-    _call(["make", "-s", f"-j{len(os.sched_getaffinity(0))}", *settings, *goals], tree, poll)
+    run_make("Linux", [*settings, *goals], tree, poll)
 
 
-def build(architecture: str, patch: Path, configs: Sequence[Path], poll: Poll = None) -> Path:
-    """A folder with the kernel's `image` and its `gen_init_cpio`."""
+def build(
+    architecture: str,
+    patch: Path | None,
+    configs: Sequence[Path],
+    poll: Poll = None,
+    *,
+    modules: Sequence[Path] = (),
+    as_elf: bool = False,
+) -> Path:
+    """A folder with the kernel's `image`, its `gen_init_cpio`, and a `.ko` for each module.
+
+    Each of `modules` is a folder with a Kbuild, or with headers that one of those includes.
+    """
     digest = hashlib.sha256(str(source_archive().stat().st_size).encode())
-    digest.update(b"".join(path.read_bytes() for path in (patch, *configs)))
+    sources = [path for folder in modules for path in _module_sources(folder)]
+    digest.update(b"".join(path.read_bytes() for path in (patch, *configs, *sources) if path))
+    digest.update(b"elf" * as_elf)
     built = cache_folder() / "linux" / f"{architecture}-{digest.hexdigest()[:20]}"
     built.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{built}.lock"), scratch_folder(built.parent) as work:
         if built.exists():
             return built
-        tree, image = work, Path(ARCHITECTURES[architecture].image)
+        tree, image = work, Path("vmlinux" if as_elf else ARCHITECTURES[architecture].image)
         unpack(patch, tree, poll)
         make(tree, architecture, "tinyconfig", poll=poll)
         with (tree / ".config").open("a") as config:
@@ -103,13 +115,26 @@ def build(architecture: str, patch: Path, configs: Sequence[Path], poll: Poll = 
         (kept := tree / "kept").mkdir()
         shutil.copy(tree / image, kept / "image")
         shutil.copy(tree / "usr" / "gen_init_cpio", kept)
+        for module in _build_modules(modules, tree, architecture, poll) if modules else ():
+            shutil.copy(module, kept)
         return kept.rename(built)
 
 
-def _call(command: Sequence[str | Path], tree: Path, poll: Poll) -> None:
-    # Without the flags of any `make` that started this process.
-    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-    done = run_child(command, seconds=SECONDS, cwd=tree, env=env, poll=poll)
-    if done.status != 0:
-        cause = done.stderr[-2000:] or done.stdout.decode(errors="replace")[-2000:]
-        raise RunFailed(f"cannot build Linux; {command[0]} failed:\n{cause}")
+def _module_sources(folder: Path) -> list[Path]:
+    """Without what a build in that folder has left there."""
+    found = [*folder.glob("Kbuild"), *folder.glob("*.[ch]")]
+    return sorted(path for path in found if not path.name.endswith(".mod.c"))
+
+
+def _build_modules(
+    folders: Sequence[Path], tree: Path, architecture: str, poll: Poll
+) -> list[Path]:
+    make(tree, architecture, "modules", poll=poll)
+    root = Path(os.path.commonpath([folder.parent for folder in folders]))
+    for folder in folders:
+        (copy := tree / "outside" / folder.relative_to(root)).mkdir(parents=True)
+        for path in _module_sources(folder):
+            shutil.copy(path, copy)
+    for kbuild in (tree / "outside").rglob("Kbuild"):
+        make(tree, architecture, f"M={kbuild.parent.resolve()}", "modules", poll=poll)
+    return list((tree / "outside").rglob("*.ko"))

@@ -7,6 +7,7 @@ outside the user's cache folder.
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from leaklab.errors import BadInput, RunFailed
@@ -57,9 +58,12 @@ def _download(package: str, tree: Path) -> None:
         apt = ["apt-get", "--quiet", "--config-file", str(_configure_apt(work))]
         # One unreachable suite is no reason to stop, if another has the package.
         update = run_child([*apt, "update"], seconds=_APT_SECONDS)
-        command = [*apt, "source", "--only-source", package]
-        source = run_child(command, seconds=_APT_SECONDS, cwd=work / "unpacked")
-        if source.status != 0:
+        for wanted in _versions(package, apt[1:]):
+            command = [*apt, "source", "--only-source", wanted]
+            source = run_child(command, seconds=_APT_SECONDS, cwd=work / "unpacked")
+            if source.status == 0:
+                break
+        else:
             lines = (update.stderr + source.stderr).splitlines()
             raise RunFailed(
                 " ".join(line for line in lines if line.startswith("E:")) or "apt failed"
@@ -70,6 +74,14 @@ def _download(package: str, tree: Path) -> None:
         except OSError:
             if not tree.is_dir():  # otherwise another process was faster
                 raise
+
+
+def _versions(package: str, options: list[str]) -> Iterator[str]:
+    """The newest, and then each by name: a mirror may list a version whose files it lacks."""
+    yield package
+    listed = run_child(["apt-cache", *options, "madison", package], seconds=_APT_SECONDS).stdout
+    for version in re.findall(r"(?m)\| *(\S+) \|.* Sources$", listed.decode()):
+        yield f"{package}={version}"
 
 
 def _configure_apt(work: Path) -> Path:

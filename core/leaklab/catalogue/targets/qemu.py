@@ -15,7 +15,7 @@ def why_unsupported(spec: "Spec") -> str | None:
 
 
 TARGET = TargetEntry(
-    "A patched Linux under QEMU, checked for function, never for timing",
+    "A patched Linux or Xen under QEMU, checked for function, never for timing",
     "emulated",
     ("x86_64", "aarch64"),
     simulated=False,

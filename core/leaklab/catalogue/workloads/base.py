@@ -10,14 +10,27 @@ HONEST_IN_PROCESS_CLIENT = Sources(("experiments/workloads/in_process_client.c",
 
 
 @dataclass(frozen=True)
+class Hypervisor:
+    """A patched Xen, under which the kernel is dom0."""
+
+    patch: str
+    config: str
+    parameters: str
+    sockets: int = 1
+
+
+@dataclass(frozen=True)
 class GuestKernel:
-    """A patched Linux for QEMU to boot. Paths are relative to the installed data."""
+    """A Linux for QEMU to boot. Paths are relative to the installed data."""
 
     architecture: str
-    patch: str
+    patch: str | None
     configs: tuple[str, ...]
     cpu: str
     parameters: str
+    modules: tuple[str, ...] = ()  # Folders with a Kbuild, or with headers that those include.
+    hypervisor: Hypervisor | None = None
+    replay_on: str | None = None  # The model's machine, for the trace that `init` prints.
 
 
 class Workload(Entry):
