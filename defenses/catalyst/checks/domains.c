@@ -227,7 +227,8 @@ void destroy_guest(struct guest guest) {
 
 static uint32_t flags_of(struct guest guest) {
   struct xen_domctl request = {0};
-  if (domctl(guest.id, XEN_DOMCTL_getdomaininfo, &request) != 0) return XEN_DOMINF_dying;
+  const long result = domctl(guest.id, XEN_DOMCTL_getdomaininfo, &request);
+  if (result != 0) REQUIRE_EQUAL(result, 0);
   return request.u.getdomaininfo.flags;
 }
 
@@ -238,8 +239,10 @@ long ask(struct guest guest, enum order order, long a, long b, long c) {
   mailbox->a = a, mailbox->b = b, mailbox->c = c;
   mailbox->order = order;
   for (int polls = 0; mailbox->order != NO_ORDER; polls++) {
-    const uint32_t stopped = XEN_DOMINF_dying | XEN_DOMINF_shutdown | XEN_DOMINF_paused;
-    if (polls == POLLS || (flags_of(guest) & stopped)) fail("the guest answers");
+    const uint32_t flags = flags_of(guest);
+    if (flags & XEN_DOMINF_shutdown) fail("a guest has crashed");
+    if (flags & (XEN_DOMINF_dying | XEN_DOMINF_paused)) fail("Xen has stopped a guest");
+    if (polls == POLLS) fail("a guest does not answer");
     usleep(POLL_MICROSECONDS);
   }
   return mailbox->answer;
