@@ -94,7 +94,9 @@ class Machine:
     @property
     def options(self):
         folder = self.tree.parent
-        return f"-F none -i {folder}/key -oUserKnownHostsFile={folder}/known"
+        # A guest may reboot without closing its connections.
+        alive = "-oServerAliveInterval=15 -oServerAliveCountMax=40"
+        return f"-F none -i {folder}/key -oUserKnownHostsFile={folder}/known {alive}"
 
     def ssh(self, command):
         options = [*self.options.split(), "-oBatchMode=yes", "-oConnectTimeout=20"]

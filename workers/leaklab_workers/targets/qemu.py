@@ -174,10 +174,11 @@ def replay(console: str, machine: str, seconds: float, poll: Callable[[int], Non
 def passed_checks(console: str, errors: str = "") -> dict[str, int]:
     """How many observations each check made. Any failure, or any kernel warning, raises."""
     lines = console.splitlines()
+    trouble = KERNEL_TROUBLE.search(console)
+    around = f"\n{console[max(0, trouble.start() - 1000) :][:3000]}" if trouble else ""
     if failed := [line.removeprefix("not ok ") for line in lines if line.startswith("not ok ")]:
-        trouble = KERNEL_TROUBLE.search(console)
-        around = f"\n{console[max(0, trouble.start() - 1000) :][:3000]}" if trouble else ""
         raise RunFailed(f"the guest failed {'; '.join(failed)}{around}")
-    if "done" not in lines or KERNEL_TROUBLE.search(console):
-        raise RunFailed(f"the guest did not end cleanly:\n{console[-3000:] or errors[-500:]}")
+    if "done" not in lines or trouble:
+        last_words = around.strip() or console[-3000:] or errors[-500:]
+        raise RunFailed(f"the guest did not end cleanly:\n{last_words}")
     return {name: int(count) for name, count in re.findall(r"(?m)^ok (\w+) (\d+)", console)}

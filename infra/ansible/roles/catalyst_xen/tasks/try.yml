@@ -12,33 +12,18 @@
   ansible.builtin.reboot:
     reboot_timeout: "{{ catalyst_xen_boot_seconds }}"
 
-- name: Confirm that its secure pages stay in the LLC
-  ansible.builtin.shell:
+- name: Keep it, if its secure pages stay in the LLC
+  ansible.builtin.script:
     cmd: >-
-      grep -qw leaklab.xen={{ catalyst_xen_entry }} /proc/cmdline || { echo the new Xen did not boot; exit 3; };
-      modprobe -q xen-privcmd; udevadm settle;
-      /usr/local/sbin/catalyst-xen confirm {{ '--allow-emulation' if catalyst_xen_parameter is match('emulate') else '' }}
+      keep-if-confirmed {{ catalyst_xen_entry }} {{ catalyst_xen_default }}
+      {{ '--allow-emulation' if catalyst_xen_parameter is match('emulate') else '' }}
   register: catalyst_xen_verified
-  changed_when: false
+  changed_when: catalyst_xen_verified.rc == 0
   failed_when: false
 
-- name: Keep it
-  when: catalyst_xen_verified.rc == 0
-  block:
-    - name: Make it the default
-      ansible.builtin.copy:
-        content: |
-          GRUB_DEFAULT={{ catalyst_xen_entry }}
-        dest: "{{ catalyst_xen_default }}"
-        mode: "0644"
-      notify: Write GRUB's menu for Xen
-
-    - name: Show what was confirmed
-      ansible.builtin.debug:
-        var: catalyst_xen_verified.stdout_lines
-
-- name: Write the menu now
-  ansible.builtin.meta: flush_handlers
+- name: Show what was found
+  ansible.builtin.debug:
+    var: catalyst_xen_verified.stdout_lines
 
 - name: Fall back
   when: catalyst_xen_verified.rc != 0
