@@ -23,7 +23,7 @@ from leaklab_workers.targets import connect
 from leaklab_workers.targets.protocol import Job, Program
 
 DATA = Path(__file__).with_name("reference-cycles.json")
-MACHINES = {"gem5": "golden-cove", "rocket": "rocket"}
+MACHINES = {"gem5": "golden-cove", "rocket": "rocket-small-kernel"}
 KIB = 1024
 # Too long for a reference: RSA takes tens of millions of instructions.
 PRIMITIVES = [name for name in get_args(Primitive) if name != "rsa"]

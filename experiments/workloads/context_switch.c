@@ -3,16 +3,7 @@
 #include <sys/wait.h>
 
 #include "leaklab_prefence.h"
-
-static void pass(int descriptor, uint64_t token) {
-  if (write(descriptor, &token, sizeof token) != sizeof token) leaklab_fail("the ring is broken");
-}
-
-static uint64_t take(int descriptor) {
-  uint64_t token;
-  leaklab_read(descriptor, &token, sizeof token);
-  return token;
-}
+#include "token_ring.h"
 
 static volatile uint32_t *make_array(size_t words, uint32_t owner) {
   volatile uint32_t *array = aligned_alloc(LEAKLAB_LINE, (words / 16 + 1) * LEAKLAB_LINE);

@@ -2,15 +2,13 @@
 
 import pytest
 
-from helpers import ROOT, guest, leaklab, linux_source, results_of, run, slow_cases, write_spec
+from helpers import guest, leaklab, results_of, run, slow_cases, write_spec
 from leaklab.catalogue.defenses import DEFENSES
 from leaklab.catalogue.defenses.fase import FaseLlsf
 from leaklab.errors import RunFailed
-from leaklab_workers.toolchain import linux
 
 ONE_LINE = {"attack": "prime-probe-l1", "victim": "one-line", "target": "rocket", "samples": 40}
 KERNELS = ["adpcm", "aes", "crc", "dijkstra", "fft", "quicksort", "stringsearch", "sha"]
-LINUX_PATCH = ROOT / "hardware" / "rocket" / "linux" / "fase.patch"
 slow = pytest.mark.slow
 pytestmark = pytest.mark.timeout(3600)
 
@@ -90,24 +88,3 @@ def test_fase_adds_to_the_data_cache_and_not_to_the_fpu():
 def test_what_the_rtl_cannot_run_is_refused_before_any_build(change, reason):
     with pytest.raises(RunFailed, match=reason):
         run(**ONE_LINE | change)
-
-
-@slow
-@linux_source
-def test_the_patch_for_linux_applies(tmp_path):
-    linux.unpack(LINUX_PATCH, tmp_path, whole=False)
-    changed = [line for line in LINUX_PATCH.read_text().splitlines() if line.startswith("+++ ")]
-    assert all(line.startswith("+++ b/arch/riscv/") for line in changed)
-    assert "__switch_to_fase" in (tmp_path / "arch/riscv/include/asm/switch_to.h").read_text()
-
-
-@slow
-@linux_source
-def test_the_patch_for_linux_compiles_to_an_scflush(tmp_path):
-    linux.unpack(LINUX_PATCH, tmp_path)
-    linux.make(tmp_path, "riscv64", "tinyconfig")
-    with (tmp_path / ".config").open("a") as config:
-        config.write("CONFIG_MMU=y\nCONFIG_RISCV_FASE=y\n")
-    linux.make(tmp_path, "riscv64", "olddefconfig")
-    linux.make(tmp_path, "riscv64", "kernel/sched/core.s", "arch/riscv/kernel/process.o")
-    assert ".4byte 0x0000000b" in (tmp_path / "kernel/sched/core.s").read_text()

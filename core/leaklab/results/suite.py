@@ -25,7 +25,10 @@ class Suite(BaseModel):
 def ipc(arm: Arm) -> float | None:
     counts = arm.counters or {}
     is_counted = counts.get("instructions") and counts.get("cycles")
-    return counts["instructions"] / counts["cycles"] if is_counted else None
+    if not is_counted:
+        return None
+    # A workload that reports a part of its time has still counted all of its instructions.
+    return counts["instructions"] / (counts["cycles"] + counts.get("subtracted_cycles", 0))
 
 
 def mpki(arm: Arm) -> dict[str, float]:

@@ -80,7 +80,20 @@ def resolve_experiment(given: dict[str, Any], files: Files, name_suffix: str = "
         _check_own_victim(spec, spec.victim, files)
     _check_defenses(spec)
     _check_memory(spec)
+    _check_os(spec)
     return spec
+
+
+def _check_os(spec: Spec) -> None:
+    if spec.os and not TARGETS[spec.target].boots_linux:
+        able = " or ".join(name for name, target in TARGETS.items() if target.boots_linux)
+        raise Problem(("os",), f"`os` needs the target {able}, not {spec.target}")
+    if spec.victim and spec.victim.runs_in_kernel():
+        if not spec.os:
+            raise Problem(("victim",), "a victim in the kernel needs `os: linux`")
+        if spec.attack and spec.attack.in_victim:
+            message = f"{spec.attack.name} runs inside the victim, so that cannot be in the kernel"
+            raise Problem(("victim",), message)
 
 
 def _check_memory(spec: Spec) -> None:

@@ -53,6 +53,8 @@ class Spec(Section):
     """A file of findings to accept, as `leaklab check` takes it."""
     target: str = "model"
     """What runs the programs."""
+    os: Annotated[Literal["linux"], Word] | None = None
+    """With `target: rocket` or `fpga`: Linux, in place of leaklab's own small kernel."""
     host: Name | None = None
     """With `target: host`, one that the lab's admin has registered. Never an address."""
     machine: Machine | None = None

@@ -6,8 +6,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifndef UART // The tests put QEMU's devices in their place.
 #define UART (*(volatile uint32_t *)0x60000000)
 #define CONTROL (*(volatile uint32_t *)0x60000008)
+#define HALT 1
+#endif
+#define TIME (*(volatile uint64_t *)0x200bff8)
+#define ALARM (*(volatile uint64_t *)0x2004000)
+#define CYCLES_PER_TICK 100
+#define TIMER_INTERRUPT ((uint64_t)1 << 63 | 7)
 #define INLINE static inline __attribute__((unused))
 
 #define CSR_SCF 0x800
@@ -42,7 +49,7 @@ INLINE void send_checksum(struct checksum sum) {
 }
 
 // All that runs after the boot ROM talks in frames: a kind, a 16-bit size, the bytes, a checksum.
-enum frame { FRAME_OUTPUT = 1, FRAME_ERRORS, FRAME_END };
+enum frame { FRAME_OUTPUT = 1, FRAME_ERRORS, FRAME_END, FRAME_CONSOLE, FRAME_FAILURE };
 
 INLINE void send_frame(enum frame kind, const void *bytes, size_t size) {
   struct checksum sum = {kind, 0};
@@ -54,8 +61,29 @@ INLINE void send_frame(enum frame kind, const void *bytes, size_t size) {
   send_checksum(sum);
 }
 
+INLINE void say(enum frame kind, const char *words, uint64_t number) {
+  char text[80];
+  size_t size = 0;
+  while (*words != 0) text[size++] = *words++;
+  text[size++] = ' ', text[size++] = '0', text[size++] = 'x';
+  for (int shift = 60; shift >= 0; shift -= 4)
+    if (number >> shift != 0 || shift == 0) text[size++] = "0123456789abcdef"[number >> shift & 15];
+  send_frame(kind, text, size);
+}
+
+// Replacement follows a shift register that steps at each miss. This reads the lines below `end`.
+INLINE void seed_replacement(uint64_t seed, uint64_t end) {
+  for (uint64_t line = 0; line < seed % 1021; line++)
+    (void)*(volatile uint8_t *)(end - 64 * (line + 1));
+}
+
+INLINE void allow_all_memory(void) {
+  WRITE_CSR(pmpaddr0, -1);
+  WRITE_CSR(pmpcfg0, 0x1f);
+}
+
 __attribute__((noreturn)) INLINE void halt(void) {
-  CONTROL = 1;
+  CONTROL = HALT;
   for (;;) continue;
 }
 

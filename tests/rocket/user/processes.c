@@ -2,15 +2,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "leaklab.h"
-
-static uint64_t scf(void) {
-  uint64_t value = 0;
-#if defined(__riscv)
-  __asm__ volatile("csrr %0, 0x800" : "=r"(value));
-#endif
-  return value;
-}
+#include "scf.h"
 
 int main(void) {
   volatile int *turn = mmap(NULL, 4, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -10,5 +10,8 @@ TOOLS = Tools(
         broken_designs={"fase-never-clears": 3},
         # Part of the data cache, and too small to show in its LUTs.
         counted_alone={"flush_control": "FaseControl"},
+        linux_patch="rocket/linux/fase.patch",
+        extensions={"full-flush": ("xscflush",)}
+        | dict.fromkeys(("fase", "fase-never-clears"), ("xscflush", "xfase")),
     )
 )

@@ -22,6 +22,9 @@ class RocketChange:
     designs: Mapping[str, int]  # With the number that the SoC reports for each.
     broken_designs: Mapping[str, int]  # Twins, for the tests.
     counted_alone: Mapping[str, str]  # Verilog modules whose area is given by itself, by name.
+    linux_patch: str = ""  # Relative to hardware/.
+    # For each design, what its device tree adds to RV64GC.
+    extensions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import contextlib
 import os
 import shlex
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,10 @@ from leaklab.errors import BadInput, RunFailed
 from leaklab.spec import Spec
 from leaklab_workers.processes.child import run_child
 from leaklab_workers.processes.exclusive import exclusively
-from leaklab_workers.targets.rocket import wire
-from leaklab_workers.targets.rocket.build import DESIGNS
+from leaklab_workers.targets.rocket import linux, wire
+from leaklab_workers.targets.rocket.build import DESIGNS, Waiting
 from leaklab_workers.targets.rocket.image import RAM, Board
-from leaklab_workers.targets.rocket.soc import Soc
+from leaklab_workers.targets.rocket.soc import Soc, setup_for
 
 PROGRAMMER = "openFPGALoader --board zcu102 {bitstream}"
 BAUD = 921_600
@@ -49,7 +49,7 @@ def connect(spec: Spec, waiting: Callable[[str], None]) -> Iterator["Fpga"]:
             exclusively("board", str(Path(port).resolve()), waiting),
             serial.Serial(port, baud, timeout=0.1, write_timeout=ANSWER_SECONDS) as line,
         ):
-            board = Fpga(spec, line)
+            board = Fpga(spec, line, waiting)
             try:
                 yield board
             finally:
@@ -58,15 +58,27 @@ def connect(spec: Spec, waiting: Callable[[str], None]) -> Iterator["Fpga"]:
         raise RunFailed(f"cannot use the board on {port}: {error}") from error
 
 
+def _check_room(memory_bytes: int) -> None:
+    if memory_bytes < linux.MEMORY_BYTES:
+        raise RunFailed(
+            f"Linux needs {linux.MEMORY_BYTES >> 20} MiB of memory, and this board's design has "
+            f"{memory_bytes >> 20}: the ZCU102 top uses block RAM, and has no port for the board's "
+            "DRAM. Remove `os`, or use `target: rocket`"
+        )
+
+
 class Fpga(Soc):
     parallel = False
 
-    def __init__(self, spec: Spec, line: serial.Serial) -> None:
-        super().__init__(spec)
+    def __init__(self, spec: Spec, line: serial.Serial, waiting: Waiting = lambda _: None) -> None:
         self._line, self._seconds = line, spec.time_limit
+        if spec.os:  # Before the minutes that Linux takes to build.
+            board = self.prepare(setup_for(spec.defenses).design, lambda _: waiting("connecting"))
+            _check_room(board.memory_bytes)
+        super().__init__(spec, waiting)
 
     def provenance(self) -> dict[str, Any]:
-        return {"board": {"baud": self._line.baudrate, "designs": self.designs}}
+        return {"board": {"baud": self._line.baudrate, "designs": self.designs}} | super().provenance()
 
     def prepare(self, design: str, poll: Poll) -> Board:
         described = self._restart(poll)
@@ -84,20 +96,32 @@ class Fpga(Soc):
         return Board(1 << described[1], False, ROCKET.kernel.time_slice)
 
     def run_image(self, design: str, image: bytes, poll: Poll) -> wire.Frames:
-        at = 0
-        while at < len(image):
-            block = image[at : at + BLOCK_BYTES]
-            if wire.RESTART in block:
-                block = block[: block.index(wire.RESTART) + 1]
-            self._store(RAM + at, block, poll)
-            at += len(block)
+        return self._run({RAM: image}, poll)
+
+    def run_linux(self, design: str, job: bytes, poll: Poll) -> wire.Frames:
+        """A board has no saved state, so each job boots."""
+        assert self.linux
+        _check_room(self.prepare(design, poll).memory_bytes)
+        return self._run(linux.segments(self.linux, design, job), poll)
+
+    def _run(self, segments: Mapping[int, bytes], poll: Poll) -> wire.Frames:
+        for address, data in segments.items():
+            at = 0
+            while at < len(data):
+                block = data[at : at + BLOCK_BYTES]
+                if wire.RESTART in block:
+                    block = block[: block.index(wire.RESTART) + 1]
+                self._store(address + at, block, poll)
+                at += len(block)
         self._line.write(wire.command(RAM))
         frames, deadline = wire.Frames(), time.monotonic() + self._seconds
         while not frames.ended:
             if time.monotonic() > deadline:
-                raise RunFailed(f"the board was stopped at the time limit of {self._seconds:g} s")
+                limit = f"the time limit of {self._seconds:g} s"
+                raise frames.stopped(f"the board was stopped at {limit}")
             frames.feed(self._line.read(BLOCK_BYTES))
             poll(len(frames.streams[wire.OUTPUT]))
+        frames.check()
         return frames
 
     def _store(self, address: int, block: bytes, poll: Poll) -> None:

@@ -80,6 +80,7 @@ def make(tree: Path, architecture: str, *goals: str, poll: Poll = None) -> None:
     require_all(needs(architecture))
     settings = [f"ARCH={ARCHITECTURES[architecture].kernel_name}", f"CROSS_COMPILE={prefix}"]
     settings += ["KBUILD_BUILD_USER=leaklab", "KBUILD_BUILD_HOST=leaklab"]
+    settings += ["KBUILD_BUILD_TIMESTAMP=1970-01-01"]  # So that equal sources give an equal image.
     run_make("Linux", [*settings, *goals], tree, poll)
 
 

@@ -35,6 +35,7 @@ class RocketSetup:
     flush_at: str | None = None
     flush_control: int = 0  # What the kernel writes to the register that configures a flush.
     user_flag: bool = False  # Programs have a CSR of their own, which the kernel saves.
+    sysctls: tuple[tuple[str, str], ...] = ()  # Under Linux, these say all of that.
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
@@ -21,9 +22,11 @@ class FullFlush(Defense):
     pad: Annotated[Count, Field(ge=0, le=65_535)] = 0
     """Cycles that each flush takes at the least. On Rocket, 18,000 cover the dirtiest cache."""
     design: ClassVar[str] = "full-flush"
+    linux_mode: ClassVar[str] = "full"
 
     def rocket_setup(self) -> RocketSetup:
-        return RocketSetup(self.design, self.flush_at, self.pad)
+        sysctl = ("kernel.fase", f"{self.linux_mode},{self.flush_at},pad={self.pad}")
+        return RocketSetup(self.design, self.flush_at, self.pad, sysctls=(sysctl,))
 
     def actions(self, counters: Counters) -> int | None:
         """Rocket's kernel counts the flush points, and the model the flushes."""
@@ -38,6 +41,7 @@ class FullFlush(Defense):
 class FaseLlsf(FullFlush):
     summary = "FaSe: flushes only the L1D lines that the last time slice did not touch"
     design = "fase"
+    linux_mode = "llsf"
     name: str = "fase-llsf"
 
 
@@ -48,6 +52,7 @@ class FaseClsf(FullFlush):
         "leaklab_critical, and with one process use `flush_at: trap`"
     )
     design = "fase"
+    linux_mode = "clsf"
     name: str = "fase-clsf"
     scope: Annotated[Literal["encryption", "key-schedule", "nothing"], Word] = "encryption"
     """What the victim marks as critical: all its work, the setting of its secret, or nothing."""
@@ -56,4 +61,4 @@ class FaseClsf(FullFlush):
         return {"critical": ("nothing", "key-schedule", "encryption").index(self.scope)}
 
     def rocket_setup(self) -> RocketSetup:
-        return RocketSetup(self.design, self.flush_at, self.pad | CLSF_ENABLE, user_flag=True)
+        return replace(super().rocket_setup(), flush_control=self.pad | CLSF_ENABLE, user_flag=True)

@@ -24,8 +24,9 @@ ROCKET = Machine(
     l1d=Cache(size=32 * KIB, ways=8, latency=2, write_back=31, replacement="random"),
     memory=Memory(size=4096 * MIB, latency=35, snoop_latency=0),
     flush=Flush(walk=4, absent=4, present=4),
+    # Linux 6.12 on the RTL, as benchmarks/kernel_footprint.py measures it.
     kernel=Kernel(
-        time_slice=100_000, trap_cycles=50, switch_cycles=200, entry_lines=2, switch_lines=8
+        time_slice=100_000, trap_cycles=477, switch_cycles=4351, entry_lines=43, switch_lines=85
     ),
     noise=Noise(timer_jitter=0, memory_jitter=4, interrupt_period=1_000_000, interrupt_lines=8),
 )

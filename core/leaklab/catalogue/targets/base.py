@@ -19,4 +19,5 @@ class TargetEntry:
     confined: bool  # Its programs reach nothing of the computer that runs them.
     default_machine: str | None = None  # In place of the attack's.
     slow: bool = False  # So an experiment's defaults are small.
+    boots_linux: bool = False  # It takes `os`.
     why_unsupported: Callable[["Spec"], str | None] = lambda _: None  # Why it cannot run a spec.

@@ -7,5 +7,6 @@ TARGET = TargetEntry(
     ("riscv64",),
     simulated=False,
     confined=True,
+    boots_linux=True,
     why_unsupported=why_unsupported,
 )

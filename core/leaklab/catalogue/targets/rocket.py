@@ -1,7 +1,9 @@
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from leaklab.catalogue.defenses import DEFENSES
+from leaklab.catalogue.machine import Machine
 from leaklab.catalogue.machines.rocket import ROCKET
+from leaklab.catalogue.machines.rocket_small_kernel import PRESET as SMALL
 from leaklab.catalogue.targets.base import TargetEntry
 
 if TYPE_CHECKING:
@@ -11,17 +13,22 @@ if TYPE_CHECKING:
 BUS_CYCLES = 15
 
 
+def _fixed_part(machine: Machine) -> dict[str, Any]:
+    free: Any = {"preset": True, "memory": {"latency"}, "kernel": {"time_slice"}}
+    return machine.model_dump(exclude=free)
+
+
 def why_unsupported(spec: "Spec") -> str | None:
     """Of the design, and so of a board too."""
     if spec.machine:
-        given, preset = spec.machine.model_dump(), ROCKET.model_dump()
-        for part, value in (("memory", "latency"), ("kernel", "time_slice")):
-            preset[part][value] = given[part][value]
-        if given != preset or spec.machine.memory.latency <= BUS_CYCLES:
+        presets = [_fixed_part(each) for each in (ROCKET, SMALL.machine)]
+        if _fixed_part(spec.machine) not in presets or spec.machine.memory.latency <= BUS_CYCLES:
             return (
                 f"on Rocket's RTL only memory.latency, above {BUS_CYCLES}, "
                 "and kernel.time_slice can change"
             )
+        if spec.os and spec.machine.kernel.time_slice != ROCKET.kernel.time_slice:
+            return "Linux chooses its own time slices; remove kernel.time_slice, or `os`"
     if len(spec.defenses) > 1 or not all(defense.rocket_setup() for defense in spec.defenses):
         known = [name for name, kind in DEFENSES.items() if kind.model_validate({}).rocket_setup()]
         return f"Rocket has one defence at a time: {', '.join(known[:-1])} or {known[-1]}"
@@ -40,5 +47,6 @@ TARGET = TargetEntry(
     confined=True,
     default_machine="rocket",
     slow=True,
+    boots_linux=True,
     why_unsupported=why_unsupported,
 )

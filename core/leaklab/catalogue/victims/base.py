@@ -36,6 +36,9 @@ class Victim(Entry):
     def build(self) -> Sources:
         return self.sources
 
+    def runs_in_kernel(self) -> bool:
+        return False
+
     def schedule(self) -> Schedule | None:
         """If its secret shows in when it uses its lines, and not in which."""
         return None

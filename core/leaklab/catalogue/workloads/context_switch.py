@@ -8,7 +8,7 @@ from leaklab.support.values import Count, Size
 
 
 class ContextSwitch(Workload):
-    summary = "A ring of processes that pass a token, each summing its own array (FaSe, Table 1)"
+    summary = "A ring of processes that pass a token, each summing its own array"
     sources = Sources(("experiments/workloads/context_switch.c",))
     name: str = "context-switch"
     processes: Annotated[Count, Field(ge=2, le=256)] = 4

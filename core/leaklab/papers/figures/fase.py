@@ -5,6 +5,8 @@ FLUSHES = ("full-flush", "fase-llsf")
 SIZES = [0, 4096, 8192, 16384, 32768, 65536]
 KERNELS = ["adpcm", "aes", "crc", "dijkstra", "fft", "quicksort", "stringsearch", "sha"]
 ROCKET = "Java, Maven and Verilator for the RTL; without them it runs on the model"
+LINUX = f"{ROCKET}. The RTL also needs linux-source-6.12, and tools to build it"
+BY_SIZE = Overheads("lines", "workload.working_set")
 
 
 def _saved(results: list[Result]) -> float:
@@ -13,16 +15,25 @@ def _saved(results: list[Result]) -> float:
     return 100 * (1 - llsf / full)
 
 
+def _under_linux(runner: Runner) -> dict[str, str]:
+    """The model's `rocket` has the footprint of that Linux."""
+    target = runner.best("rocket")
+    return {"target": target, "os": "linux"} if target == "rocket" else {}
+
+
 def _switches(runner: Runner) -> list[Result]:
-    processes = [2, 4, 8, 16, 24, 32, 64, 96] if runner.full else [2, 8, 32]
+    """The RTL takes an hour for three of the table's eight columns."""
+    where = _under_linux(runner)
+    is_whole = runner.full and not where
     return runner.run(
-        workload={"name": "context-switch", "switches": 384 if runner.full else 96},
+        workload={"name": "switch-latency", "switches": 384 if is_whole else 32},
         repeats=2,
         sweep={
             "workload.working_set": SIZES,
-            "workload.processes": processes,
+            "workload.processes": [2, 4, 8, 16, 24, 32, 64, 96] if is_whole else [2, 8, 32],
             "defenses": [[name] for name in FLUSHES],
         },
+        **where,
     )
 
 
@@ -58,13 +69,16 @@ def figure_9(runner: Runner) -> Values:
 
 
 def figure_10(runner: Runner) -> Values:
+    """Only Linux on the RTL can hold the victim, as the paper's kernel does."""
+    where = _under_linux(runner)
+    flush_at = "trap" if where else "switch"
     full, llsf = runner.run(
         attack="prime-probe-l1",
-        victim="one-line",
-        target=runner.best("rocket"),
+        victim={"name": "one-line", "in_kernel": bool(where)},
         samples=100,
         keys=1,
-        sweep={"defenses": [[name] for name in FLUSHES]},
+        sweep={"defenses": [[{"name": name, "flush_at": flush_at}] for name in FLUSHES]},
+        **where,
     )
     return verdicts(llsf) | {"full-flush": str(full.verdict)}
 
@@ -77,10 +91,10 @@ def table_2(runner: Runner) -> Values:
 
 
 FIGURES = {
-    "table-1": Measure(table_1, (10, 60)),
-    "fig-7": Measure(figure_7, (10, 60), drawn=Overheads("lines", "workload.working_set")),
+    "table-1": Measure(table_1, (10, 1800), needs=LINUX),
+    "fig-7": Measure(figure_7, (10, 1800), needs=LINUX, drawn=BY_SIZE),
     "fig-8": Measure(figure_8, (5, 900), needs=ROCKET, drawn=Overheads("bars", "workload.kernel")),
     "fig-9": Measure(figure_9, (2, 120), needs=ROCKET),
-    "fig-10": Measure(figure_10, (2, 300), needs=ROCKET, drawn="trace"),
+    "fig-10": Measure(figure_10, (2, 600), needs=LINUX, drawn="trace"),
     "table-2": Measure(table_2, (None, 600), needs="Java, Maven and Yosys"),
 }

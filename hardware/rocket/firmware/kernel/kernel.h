@@ -31,7 +31,7 @@ extern const struct boot image_end;
 #define BOOT (&image_end)
 
 enum { READ = 1, WRITE = 2, EXECUTE = 4, SHARED = 8 }; // The first three are Linux's PROT_ flags.
-enum { MOST_DESCRIPTORS = 128, PIPE_BYTES = 240 };
+enum { MOST_DESCRIPTORS = 200, PIPE_BYTES = 240 };
 enum { SP = 2, A0 = 10, A7 = 17 };
 
 struct pipe {

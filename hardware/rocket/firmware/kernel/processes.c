@@ -1,12 +1,9 @@
 // Boot, traps, and which process runs.
 #include "kernel.h"
 
-#define TIME (*(volatile uint64_t *)0x200bff8)
-#define ALARM (*(volatile uint64_t *)0x2004000)
 #define SV39 ((uint64_t)8 << 60)
-#define TIMER_INTERRUPT ((uint64_t)1 << 63 | 7)
 
-enum { CYCLES_PER_TICK = 100, FLOAT_ON = 3 << 13, TIMER_ENABLE = 1 << 7, NO_CHILD = -10 };
+enum { FLOAT_ON = 3 << 13, TIMER_ENABLE = 1 << 7, NO_CHILD = -10 };
 enum { ILLEGAL = 2, USER_CALL = 8, LOAD_FAULT = 13, STORE_FAULT = 15 };
 
 struct process *current;
@@ -43,19 +40,9 @@ __attribute__((noreturn)) static void finish(int status) {
   halt();
 }
 
-static void say(const char *words, uint64_t number) {
-  char text[80];
-  size_t size = 0;
-  while (*words != 0) text[size++] = *words++;
-  text[size++] = ' ', text[size++] = '0', text[size++] = 'x';
-  for (int shift = 60; shift >= 0; shift -= 4)
-    if (number >> shift != 0 || shift == 0) text[size++] = "0123456789abcdef"[number >> shift & 15];
-  send_frame(FRAME_ERRORS, text, size);
-}
-
 void fail(int status, const char *why, uint64_t number) {
-  say(why, number);
-  say(", at pc", READ_CSR(mepc));
+  say(FRAME_ERRORS, why, number);
+  say(FRAME_ERRORS, ", at pc", READ_CSR(mepc));
   finish(status);
 }
 
@@ -154,9 +141,7 @@ struct process *handle_trap(void) {
 }
 
 int main(void) {
-  // Replacement follows a shift register that steps at each miss; so this seeds it.
-  for (uint64_t line = 0; line < BOOT->seed % 1021; line++)
-    (void)*(volatile uint8_t *)(BOOT->free_end - 64 * (line + 1));
+  seed_replacement(BOOT->seed, BOOT->free_end);
 
   for (int index = 0; index < (int)BOOT->program_count; index++) {
     const struct boot_program *program = &BOOT->programs[index];
@@ -176,8 +161,7 @@ int main(void) {
   has_scf = BOOT->has_scf;
   if (BOOT->flush_point != FLUSH_NEVER) WRITE_CSR(CSR_FLUSH_CONFIG, BOOT->flush_config);
   WRITE_CSR(mtvec, BOOT->flush_point == FLUSH_AT_TRAP ? trap_flushing : trap_plain);
-  WRITE_CSR(pmpaddr0, -1);
-  WRITE_CSR(pmpcfg0, 0x1f); // All of memory, with every right.
+  allow_all_memory();
   WRITE_CSR(mcounteren, 7);
   WRITE_CSR(scounteren, 7);
   WRITE_CSR(medeleg, 0);

@@ -25,6 +25,7 @@ ADDRESS_BITS = 26
 FIRMWARE = "hardware/rocket/firmware"
 ROM = Sources((f"{FIRMWARE}/rom/rom.c", f"{FIRMWARE}/rom/rom.ld"), (FIRMWARE,), kind="bare")
 ROM_START = 64
+BARE = Sources((f"{FIRMWARE}/start.S", f"{FIRMWARE}/ram.ld"), (FIRMWARE,), kind="bare")
 TOOLS = {
     "java": "default-jre-headless",
     "mvn": "maven",
@@ -140,8 +141,9 @@ def verilog(design: str, waiting: Waiting, checked: bool = False) -> list[Path]:
 
 def simulator(design: str, waiting: Waiting, checked: bool = False, traced: bool = False) -> Path:
     """With `checked`, Rocket's assertions are on. With `traced`, it can write waveforms."""
-    files = [*verilog(design, waiting, checked), *soc_files(), source("rocket/harness/main.cpp")]
-    options = ["--cc", "--exe", "--build", "-O3", "--x-assign", "0", "--x-initial", "0"]
+    files = [source("rocket/harness/probes.vlt"), *verilog(design, waiting, checked)]
+    files += [*soc_files(), source("rocket/harness/main.cpp")]
+    options = ["--cc", "--exe", "--build", "--savable", "-O3", "--x-assign", "0", "--x-initial", "0"]
     options += ["-Wno-fatal", "-Wno-lint", "-Wno-style", "--top-module", "leaklab_soc"]
     options += ["--prefix", "Vsoc", "--output-split", "30000", "-MAKEFLAGS", "OPT_FAST=-O1"]
     options += [

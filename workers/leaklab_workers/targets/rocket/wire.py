@@ -9,7 +9,8 @@ from leaklab.errors import RunFailed
 RESTART = b"\xd1LEAKRST"
 GREETING = b"ROM"
 GREETING_BYTES = 6
-OUTPUT, ERRORS, END = 1, 2, 3
+KINDS = OUTPUT, ERRORS, END, CONSOLE, FAILURE = range(1, 6)
+LAST_LINES = 25
 
 
 def checksum(data: bytes, start: int = 0) -> bytes:
@@ -27,7 +28,7 @@ class Frames:
     """Gathers the frames of a running program, however they are cut up."""
 
     streams: dict[int, bytearray] = field(
-        default_factory=lambda: {kind: bytearray() for kind in (OUTPUT, ERRORS, END)}
+        default_factory=lambda: {kind: bytearray() for kind in KINDS}
     )
     _pending: bytes = b""
 
@@ -45,4 +46,16 @@ class Frames:
 
     @property
     def ended(self) -> bool:
-        return bool(self.streams[END])
+        return bool(self.streams[END] or self.streams[FAILURE])
+
+    def text(self, kind: int) -> str:
+        return self.streams[kind].decode(errors="replace")
+
+    def stopped(self, why: str) -> RunFailed:
+        """The error for a run that did not reach its end."""
+        lines = self.text(CONSOLE).splitlines()[-LAST_LINES:]
+        return RunFailed("\n  ".join([f"{why}; the kernel last said:", *lines]) if lines else why)
+
+    def check(self) -> None:
+        if self.streams[FAILURE]:
+            raise self.stopped(self.text(FAILURE))
