@@ -15,7 +15,8 @@ TEST_PACKAGES := git ccache chromium clang-19 clang-format-19 clang-tidy-19 libg
 	libssl-dev libbz2-dev libdeflate-dev liblua5.4-dev libcjson-dev libyaml-dev patch perl xz-utils lighttpd lighttpd-mod-openssl curl openssl \
 	socat iproute2 poppler-utils clang-tidy-22?
 ROCKET_PACKAGES := default-jre-headless maven device-tree-compiler patch verilator make
-FULL_PACKAGES := yosys apache2-bin siege qemu-system-x86 qemu-system-arm gcc-aarch64-linux-gnu flex bison \
+ROCKET_LINUX_PACKAGES := gcc-riscv64-linux-gnu flex bison bc xz-utils linux-source-6.12?
+FULL_PACKAGES := yosys apache2-bin siege qemu-system-x86 qemu-system-arm qemu-system-misc gcc-aarch64-linux-gnu flex bison \
 	texlive-latex-recommended bc libelf-dev firefox-esr debootstrap systemd-container e2fsprogs nginx \
 	linux-source-6.12?
 
@@ -82,6 +83,7 @@ bench: unit-build rocket-tools
 	$(BIN)/python -m benchmarks.limits
 	$(BIN)/python -m benchmarks.cassandra
 	$(BIN)/python -m benchmarks.rocket
+	$(BIN)/python -m benchmarks.kernel_footprint
 	$(BIN)/python -m benchmarks.known_answers
 
 # The model's unit tests, and a model that has the defences' broken twins too.
@@ -96,7 +98,7 @@ test-packages: run-packages
 	@scripts/install-packages $(TEST_PACKAGES) $(ROCKET_PACKAGES)
 
 rocket-tools: run-packages
-	@scripts/install-packages $(ROCKET_PACKAGES) yosys
+	@scripts/install-packages $(ROCKET_PACKAGES) yosys $(ROCKET_LINUX_PACKAGES)
 
 $(BIN)/pip: | run-packages
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

@@ -23,7 +23,7 @@ experiments:
   - name: Flush+Reload on AES, FaSe LLSF
     attack: flush-reload
     victim: aes-ttable
-    machine: rocket
+    machine: rocket-small-kernel
     defenses: [fase-llsf]
     expect: {verdict: leak}
   - name: Flush+Reload on AES, Ghost Thread

@@ -1,8 +1,8 @@
 name: the cost of fence.t and of DAWG
 experiments:
-  - name: fence.t on rocket
+  - name: fence.t on rocket-small-kernel
     workload: {name: open-source, processes: 2}
-    machine: rocket
+    machine: rocket-small-kernel
     defenses: [fence-t]
     repeats: 2
     sweep:

@@ -118,7 +118,9 @@ def test_a_defence_has_no_mean_unless_it_acted_in_every_benchmark(results):
 
 
 def test_runs_that_differ_in_more_than_their_defences_are_not_set_side_by_side(results):
-    smaller = resolve_spec(results[0].spec | {"machine": {"preset": "rocket", "l1d": {"ways": 4}}})
+    smaller = resolve_spec(
+        results[0].spec | {"machine": {"preset": "rocket-small-kernel", "l1d": {"ways": 4}}}
+    )
     other = results[0].model_copy(update={"spec": smaller.as_json()})
     assert standings([other, *results[1:]]) is None
     assert standings([results[0], *results]) is None

@@ -34,7 +34,7 @@ def test_a_row_of_the_matrix_has_a_verdict_or_a_reason_for_every_defence(tmp_pat
     reasons = {each["defense"]: each["reason"] for each in printed["not_applicable"]}
     assert done.returncode == 0 and {*verdicts, *reasons} == {*DEFENSES, "no defence", "all five"}
     assert (verdicts["fase-llsf"], verdicts["full-flush"]) == ("leak", "no-leak-detected")
-    assert "rocket has no prefetcher" in reasons["prefence"]
+    assert "rocket-small-kernel has no prefetcher" in reasons["prefence"]
     assert (tmp_path / "report.html").read_text().count('<a href="#run-') == len(verdicts)
 
 

@@ -149,7 +149,7 @@ def test_how_the_tests_are_shared_out_changes_no_count(monkeypatch):
         ({}, ["stt", "dawg"], "only one defence"),
         ({}, ["ghost-thread"], "is a library"),
         ({"contract": "switch", "secret": "unread"}, [], "`secret` is one of"),
-        ({"contract": "switch", "observer": ["llc"]}, [], "rocket has no llc"),
+        ({"contract": "switch", "observer": ["llc"]}, [], "rocket-small-kernel has no llc"),
         ({"contract": "switch", "observer": ["replacement"]}, [], "add one"),
         ({"contract": "speculation", "shared_memory": True}, [], "two domains"),
     ],

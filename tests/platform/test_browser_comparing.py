@@ -14,7 +14,7 @@ STRIP = "plot.data.filter(t => t.yaxis == 'y2').flatMap(t => t.x.map((x, i) => [
 
 
 def with_defenses(*names):
-    return QUICK | {"defenses": list(names), "machine": "rocket"}
+    return QUICK | {"defenses": list(names), "machine": "rocket-small-kernel"}
 
 
 def test_compare_marks_verdicts_draws_bounds_and_names_all_five(site, page):

@@ -36,7 +36,7 @@ def test_a_cell_keeps_its_proper_result(site, page):
     others = [
         {"samples": 50},
         {"operations_per_request": 9},
-        {"defenses": ["prefence"], "machine": "rocket"},
+        {"defenses": ["prefence"], "machine": "rocket-small-kernel"},
     ]
     store(site, *(result_of(CELL | other, CLEAN) for other in others))
     import_result(site, result_of(CELL, CLEAN))

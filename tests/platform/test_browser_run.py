@@ -30,10 +30,10 @@ def test_the_page_explains_its_words_and_confirms_an_expectation(site, page):
 
 
 def test_an_idle_defence_is_explained_and_shows_no_cost(site, page):
-    spec = QUICK | {"defenses": ["prefence"], "machine": "rocket"}
+    spec = QUICK | {"defenses": ["prefence"], "machine": "rocket-small-kernel"}
     run = site.ended(site.submit(spec | {"expect": {"verdict": "no-leak-detected"}}))
     page.goto(f"/runs/{run['id']}")
-    expect(page.locator(".outcome")).to_contain_text("rocket has no prefetcher")
+    expect(page.locator(".outcome")).to_contain_text("rocket-small-kernel has no prefetcher")
     expect(page.locator(".warning")).to_contain_text("prefence never acted")
     expect(page.locator(".warning")).to_contain_text("a leak is no failure")
     expect(page.locator(".stats")).to_contain_text("never acted")
@@ -46,7 +46,12 @@ def test_a_run_says_what_it_tested_whatever_its_name_says(site, page):
     page.goto("/runs")
     expect(page.locator(".subject")).to_have_text(["prime-probe-l1 on one-line with full-flush"])
     page.get_by_role("link", name=misnamed["name"]).click()
-    for fact in ("Victim one-line", "Defence full-flush", "Machine rocket", "Revision r7"):
+    for fact in (
+        "Victim one-line",
+        "Defence full-flush",
+        "Machine rocket-small-kernel",
+        "Revision r7",
+    ):
         expect(page.locator("#facts")).to_contain_text(fact, use_inner_text=True)
     page.get_by_role("link", name="full-flush").click()
     expect(page.locator("#count")).to_contain_text("1 run,")

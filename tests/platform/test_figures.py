@@ -81,7 +81,7 @@ def test_only_no_leak_detected_has_a_bound(verdict, bound):
 
 
 def test_the_axis_of_the_first_defences_name_is_that_of_all_of_them():
-    both = QUICK | {"defenses": ["full-flush", "prefence"], "machine": "rocket"}
+    both = QUICK | {"defenses": ["full-flush", "prefence"], "machine": "rocket-small-kernel"}
     results = [result_of(GUARDED), result_of(both)]
     drawn = comparisons.sweep(results, "defenses.0.name").figure["data"][0]
     assert drawn["x"] == ["fase-llsf", "full-flush + prefence"]
@@ -102,7 +102,7 @@ def lines_of(x, *changes):
 @pytest.mark.parametrize(
     ("x", "one", "other", "lines"),
     [
-        ("defenses", GUARDED, {"defenses": ["prefence"]}, ["rocket", "comet-lake"]),
+        ("defenses", GUARDED, {"defenses": ["prefence"]}, ["rocket-small-kernel", "comet-lake"]),
         ("defenses", {}, GUARDED | {"victim": "chacha20"}, ["one-line", "chacha20"]),
         ("defenses", {}, GUARDED | {"samples": 50}, ["samples=100", "samples=50"]),
         ("samples", {}, GUARDED | {"samples": 500}, ["no defence", "fase-llsf"]),

@@ -39,7 +39,10 @@ def test_a_name_a_seed_a_gate_or_more_repeats_keep_a_run_in_its_cell(changes):
         {"machine": {"l1d": {"ways": 4}}},
         {"defenses": [{"name": "fase-llsf", "pad": 9}]},
         {"defenses": ["fase-llsf", "prefence"]},
-        {"defenses": ["prefence"], "machine": "rocket"},  # That machine has no prefetcher.
+        {
+            "defenses": ["prefence"],
+            "machine": "rocket-small-kernel",
+        },  # That machine has no prefetcher.
     ],
     ids=str,
 )
@@ -48,7 +51,17 @@ def test_a_smaller_or_different_run_fills_no_cell(changes):
 
 
 def test_the_order_of_the_defences_changes_nothing():
-    assert key_of(defenses=matrix.ALL_FIVE[::-1], machine="rocket") == "prime-probe-l1/all five"
+    assert (
+        key_of(defenses=matrix.ALL_FIVE[::-1], machine="rocket-small-kernel")
+        == "prime-probe-l1/all five"
+    )
+
+
+def test_a_stored_run_on_rocket_with_the_small_kernel_still_fills_its_cell():
+    stored = resolve_spec(CELL).as_json()
+    renamed = stored | {"machine": stored["machine"] | {"preset": "rocket"}}
+    assert matrix.key_of(renamed) == matrix.key_of(stored) is not None
+    assert key_of(machine="rocket") == f"{matrix.key_of(stored)}@rocket"
 
 
 def test_a_spec_that_is_older_than_a_field_still_fills_its_cell():

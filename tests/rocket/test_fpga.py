@@ -11,9 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import ROOT, leaklab, run
+from helpers import ROOT, guest, leaklab, linux_source, run
 from leaklab.errors import RunFailed
+from leaklab.spec import resolve_spec
 from leaklab_workers.targets import fpga
+from leaklab_workers.targets.protocol import Job, Program
 from leaklab_workers.targets.rocket import build, wire
 
 SPEC = {"workload": {"name": "embedded", "kernel": "crc", "rounds": 1}, "repeats": 2}
@@ -97,6 +99,26 @@ def test_a_block_that_arrives_damaged_is_sent_again(board, monkeypatch):
 
     monkeypatch.setattr(wire, "command", damaged)
     assert run(**SPEC, target="fpga").measured.counters["cycles"] > 0 and not faults
+
+
+@slow
+@linux_source
+def test_a_board_with_enough_memory_boots_linux_for_a_job(board):
+    spec = resolve_spec(SPEC | {"target": "fpga", "os": "linux"})
+    with fpga.connect(spec, lambda _: None) as target:
+        program = Program("ends", guest("tests/rocket/user/ends.c").read_bytes())
+        assert target.execute(Job([program], [], 1), lambda _: None).counters["traps"] > 0
+
+
+def test_linux_is_refused_on_the_zcu102_for_its_memory(monkeypatch):
+    top = (ROOT / "hardware/fpga/zcu102/zcu102_top.v").read_text()
+    bits = int(re.findall(r"ADDRESS_BITS\((\d+)\)", top)[0])
+    monkeypatch.setattr(fpga.Fpga, "_restart", lambda *_: bytes([0, bits, 0]))
+    monkeypatch.setenv("LEAKLAB_FPGA_PORT", os.ttyname(pty.openpty()[1]))
+    with pytest.raises(
+        RunFailed, match="Linux needs 64 MiB of memory, and this board's design has 2"
+    ):
+        run(**SPEC, target="fpga", os="linux")
 
 
 @slow

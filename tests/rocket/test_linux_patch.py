@@ -40,7 +40,9 @@ def system():
 @pytest.fixture
 def emulate(system, tmp_path):
     def emulate(name, *arguments, design="fase", parameters="", setup=None, change=lambda s: s):
-        work = Job([Program(name, guest(f"tests/rocket/user/{name}.c").read_bytes(), arguments)], [], 1)
+        work = Job(
+            [Program(name, guest(f"tests/rocket/user/{name}.c").read_bytes(), arguments)], [], 1
+        )
         packed = linux.pack(work, setup or RocketSetup())
         command = ["qemu-system-riscv64", "-accel", "tcg", "-machine", "virt", "-bios", "none"]
         command += ["-icount", "shift=0,sleep=off", "-display", "none", "-serial", "stdio"]

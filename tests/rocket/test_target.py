@@ -83,6 +83,8 @@ def test_fase_adds_to_the_data_cache_and_not_to_the_fpu():
         ({"attack": "flush-reload"}, "needs cbo.flush"),
         ({"defenses": ["prefence"]}, "one defence at a time"),
         ({"machine": {"l1d": {"ways": 4}}}, "only memory.latency"),
+        ({"machine": {"kernel": {"switch_lines": 3}}}, "only memory.latency"),
+        ({"os": "linux", "machine": {"kernel": {"time_slice": 5000}}}, "its own time slices"),
     ],
 )
 def test_what_the_rtl_cannot_run_is_refused_before_any_build(change, reason):

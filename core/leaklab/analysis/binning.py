@@ -1,6 +1,7 @@
 """Quantile bins, chosen without looking at any label."""
 
 import numpy as np
+import numpy.ma  # np.unique loads it at first use, which fails if two threads do so at once.
 
 from leaklab.analysis.arrays import Array, chunks
 

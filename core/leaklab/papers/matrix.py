@@ -9,6 +9,7 @@ from typing import Any
 from leaklab.catalogue.attacks import ATTACKS, ProgramAttack
 from leaklab.catalogue.defenses import DEFENSES
 from leaklab.catalogue.machines import MACHINES
+from leaklab.catalogue.machines.rocket_small_kernel import preset_of
 from leaklab.errors import BadInput, unknown
 from leaklab.programs.files import Files
 from leaklab.results.result import Result
@@ -151,6 +152,7 @@ def key_of(spec: Mapping[str, Any]) -> str | None:
     """Of the cell that a resolved spec may fill. None fills a cell that does not apply."""
     if not (spec.get("attack") and spec.get("machine")):
         return None
+    spec = {**spec, "machine": spec["machine"] | {"preset": preset_of(spec["machine"])}}
     place = attack, column, preset = (
         spec["attack"]["name"],
         column_of(spec),

@@ -11,7 +11,7 @@ from leaklab.programs.files import Files
 from leaklab.spec.machine_choice import machine_of
 from leaklab.spec.validation import Problem, validate
 
-USUAL_MACHINES = {"speculation": "golden-cove", "switch": "rocket"}
+USUAL_MACHINES = {"speculation": "golden-cove", "switch": "rocket-small-kernel"}
 FULLEST_MACHINE = "modern-server"
 # The most that a small machine has. A cache has sets and ways.
 SMALL_PARTS = {

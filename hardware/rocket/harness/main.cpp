@@ -1,6 +1,6 @@
-// simulator [OPTIONS] LATENCY CYCLES [MEMORY [WAVEFORM]]: runs the SoC with its UART on the standard
-// streams. Given MEMORY, which is put in RAM, it ends when the SoC halts. Its status is 3 if it
-// reached CYCLES. The last line on standard error is the number of cycles that it ran.
+// simulator [OPTIONS] LATENCY CYCLES [MEMORY [WAVEFORM]]: runs the SoC with its UART on the
+// standard streams. Given MEMORY, which is put in RAM, it ends when the SoC halts. Its status is 3
+// if it reached CYCLES. The last line on standard error is the number of cycles that it ran.
 //   -r FILE    starts from this saved state, and not from a reset
 //   -s FILE    saves the state at the end
 //   -o OFFSET  puts MEMORY this many bytes into RAM
@@ -69,7 +69,8 @@ public:
     const uint8_t privilege = TILE(core__DOT__csr__DOT__reg_mstatus_prv);
     if (privilege != privilege_) put({cycle, 0, privilege_ = privilege, 0});
     if (TILE(dcache__DOT__s2_valid_hit_pre_data_ecc_and_waw))
-      put({cycle, uint32_t(TILE(dcache__DOT__s2_req_addr)), privilege, TILE(dcache__DOT__s2_write)});
+      put({cycle, uint32_t(TILE(dcache__DOT__s2_req_addr)), privilege,
+           TILE(dcache__DOT__s2_write)});
   }
 
 private:

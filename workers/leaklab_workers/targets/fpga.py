@@ -78,7 +78,9 @@ class Fpga(Soc):
         super().__init__(spec, waiting)
 
     def provenance(self) -> dict[str, Any]:
-        return {"board": {"baud": self._line.baudrate, "designs": self.designs}} | super().provenance()
+        return {
+            "board": {"baud": self._line.baudrate, "designs": self.designs}
+        } | super().provenance()
 
     def prepare(self, design: str, poll: Poll) -> Board:
         described = self._restart(poll)

@@ -12,7 +12,7 @@ class CallTiming(Attack):
     summary = "Times whole calls in the victim's own process, as dudect does"
     family = "whole calls"
     sources = Sources(("experiments/attacks/call_timing.c",))
-    default_machine = "rocket"
+    default_machine = "rocket-small-kernel"
     default_samples = 1000
     host_samples = 25_000
     reference_victim = KnownDelay

@@ -20,7 +20,7 @@ COUNTERS, TARGETS = 512, 4096  # In the in-order and in the out-of-order core's 
 
 class CoreProbe(Attack):
     family = "core state"
-    default_machine = "rocket"
+    default_machine = "rocket-small-kernel"
     default_samples = 250
     simulators_only = True
     record_type = "<u2"

@@ -12,7 +12,7 @@ from leaklab.programs.elf import VictimLayout
 
 class DirtyLinesAttack(Attack):
     family = "write-backs"
-    default_machine = "rocket"
+    default_machine = "rocket-small-kernel"
     default_samples = 1000
     reference_victim = Sender
     flushes = False

@@ -13,7 +13,7 @@ class PrimeProbeL1(Attack):
     summary = "Prime+Probe on the L1D, from the victim's core; counts misses in each set"
     family = "cache contention"
     sources = Sources(("experiments/attacks/prime_probe_l1.c",))
-    default_machine = "rocket"
+    default_machine = "rocket-small-kernel"
     default_samples = 2000
     usual_victim = AesTtable
     flushes = False

@@ -13,7 +13,7 @@ from leaklab.support.values import Count, Word
 
 class ProgramAttack(Attack):
     summary = "Your own, written with leaklab_attack.h; it runs on the model only"
-    default_machine = "rocket"
+    default_machine = "rocket-small-kernel"
     default_samples = 1000
     shares_pages = True
     simulators_only = True

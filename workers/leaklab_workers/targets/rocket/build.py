@@ -143,7 +143,17 @@ def simulator(design: str, waiting: Waiting, checked: bool = False, traced: bool
     """With `checked`, Rocket's assertions are on. With `traced`, it can write waveforms."""
     files = [source("rocket/harness/probes.vlt"), *verilog(design, waiting, checked)]
     files += [*soc_files(), source("rocket/harness/main.cpp")]
-    options = ["--cc", "--exe", "--build", "--savable", "-O3", "--x-assign", "0", "--x-initial", "0"]
+    options = [
+        "--cc",
+        "--exe",
+        "--build",
+        "--savable",
+        "-O3",
+        "--x-assign",
+        "0",
+        "--x-initial",
+        "0",
+    ]
     options += ["-Wno-fatal", "-Wno-lint", "-Wno-style", "--top-module", "leaklab_soc"]
     options += ["--prefix", "Vsoc", "--output-split", "30000", "-MAKEFLAGS", "OPT_FAST=-O1"]
     options += [

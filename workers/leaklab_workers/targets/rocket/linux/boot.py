@@ -75,22 +75,26 @@ def joined(parts: dict[int, bytes]) -> bytes:
     return image
 
 
+def boot_into(state: Path, simulator: Path, system: System, design: str, waiting: Waiting) -> str:
+    """Saves the state in which Linux waits for a job, and gives what the kernel said."""
+    frames = simulate(
+        simulator,
+        joined(segments(system, design)),
+        latency=BUS_CYCLES + 1,  # The fastest memory. Each run then sets its own.
+        seconds=4 * 3600,
+        poll=lambda _: waiting(f"booting Linux ({design}; once)"),
+        save=state,
+    )
+    if frames.ended:
+        raise frames.stopped(f"Linux's first process failed: {frames.text(wire.ERRORS)}")
+    return frames.text(wire.CONSOLE)
+
+
 def booted(simulator: Path, system: System, design: str, waiting: Waiting) -> Path:
-    """The saved state. Beside it is `console`, with what the kernel said."""
-    image, title = joined(segments(system, design)), f"booting Linux ({design}; once)"
-    step = Step(title, [simulator.parent.name, hashlib.sha256(image).hexdigest()], waiting)
+    """The saved state, from the cache. Beside it is `console`, with what the kernel said."""
+    image = hashlib.sha256(joined(segments(system, design))).hexdigest()
 
     def make(kept: Path) -> None:
-        frames = simulate(
-            simulator,
-            image,
-            latency=BUS_CYCLES + 1,  # The fastest memory. Each run then sets its own.
-            seconds=4 * 3600,
-            poll=lambda _: waiting(title),
-            save=kept / "state",
-        )
-        if frames.ended:
-            raise frames.stopped(f"Linux's first process failed: {frames.text(wire.ERRORS)}")
-        (kept / "console").write_text(frames.text(wire.CONSOLE))
+        (kept / "console").write_text(boot_into(kept / "state", simulator, system, design, waiting))
 
-    return step.once(make) / "state"
+    return Step("booting Linux", [simulator.parent.name, image], waiting).once(make) / "state"

@@ -1,5 +1,6 @@
 """A job as the steps that hardware/rocket/linux/init.c follows."""
 
+import posixpath
 import struct
 from collections.abc import Iterator
 from enum import IntEnum
@@ -13,6 +14,8 @@ from leaklab_workers.targets.rocket.linux.boot import JOB, MEMORY_BYTES
 
 MOST_BYTES = RAM + MEMORY_BYTES - JOB - (1 << 16)  # The SBI layer reads the rest, as a seed.
 HANG_CYCLES = 50_000_000
+HOME = "/job"
+RESERVED = (HOME, "/", "/dev", "/init", "/proc")
 HEADER = struct.Struct("<4Q")
 
 
@@ -40,19 +43,33 @@ def _steps(job: Job, setup: RocketSetup) -> Iterator[tuple[Step, bytes, bytes]]:
     """Each program has a folder of its own. Files that they share are hard links."""
     for name, value in setup.sysctls:
         yield Step.FILE, _words(f"/proc/sys/{name.replace('.', '/')}"), value.encode()
-    made: dict[str | bytes, bytes] = {}
+    made: dict[str | bytes, str] = {}
+    folders = {PurePosixPath("/"), PurePosixPath("/tmp")}
     for index, program in enumerate(job.programs):
-        files = {f"/{index}/{name}": (name, data) for name, data in program.files.items()}
-        folders = {folder for path in files for folder in PurePosixPath(path).parents[:-1]}
-        for folder in sorted(folders | {PurePosixPath(f"/{index}")}):
+        files = {f"{HOME}/{index}.elf": (program.name, program.elf)}
+        files |= {_path(index, name): (name, data) for name, data in program.files.items()}
+        needed = {
+            up for path in (*files, f"{HOME}/{index}/any") for up in PurePosixPath(path).parents
+        }
+        for folder in sorted(needed - folders):
             yield Step.FOLDER, _words(str(folder)), b""
-        for path, (name, data) in ({f"/{index}.elf": (program.name, program.elf)} | files).items():
-            first = made.setdefault(file_identity(name, data), _words(path))
-            kind, given = (Step.FILE, data) if first == _words(path) else (Step.LINK, first)
-            yield kind, _words(path), given
+        folders |= needed
+        for path, (name, data) in files.items():
+            if (first := made.setdefault(file_identity(name, data), path)) == path:
+                yield Step.FILE, _words(path), data
+            else:
+                yield Step.LINK, _words(path), _words(first)
     for index, program in enumerate(job.programs):
-        command = _words(f"/{index}.elf", program.name, *program.arguments)
-        yield Step.PROGRAM, _words(f"/{index}"), command
+        command = _words(f"{HOME}/{index}.elf", program.name, *program.arguments)
+        yield Step.PROGRAM, _words(f"{HOME}/{index}"), command
+
+
+def _path(index: int, name: str) -> str:
+    path = posixpath.normpath(posixpath.join(f"{HOME}/{index}", name))
+    is_own = path.startswith(f"{HOME}/{index}/")
+    if not is_own and f"/{path.lstrip('/').partition('/')[0]}" in RESERVED:
+        raise RunFailed(f"under Linux an input cannot be at {path}; give it another `name`")
+    return path
 
 
 def _words(*words: str) -> bytes:
