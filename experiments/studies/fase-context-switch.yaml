@@ -1,7 +1,7 @@
 # The grid of FaSe's Table 1.
 name: context switches
-workload: context-switch
-repeats: 3
+workload: switch-latency
+repeats: 2
 sweep:
   defenses: [[full-flush], [fase-llsf]]
   workload.working_set: [0, 4 KiB, 8 KiB, 16 KiB, 32 KiB, 64 KiB]

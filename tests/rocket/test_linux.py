@@ -1,9 +1,11 @@
 """Experiments under Linux on the RTL. The first builds the kernel, and boots each design."""
 
+import statistics
+
 import pytest
 from benchmarks import kernel_footprint
 
-from helpers import ROOT, guest, linux_source, record_in, run
+from helpers import ROOT, guest, leaklab, linux_source, record_in, results_of, run
 from leaklab.catalogue.machines.rocket import ROCKET
 from leaklab.errors import RunFailed
 from leaklab.spec import resolve_spec
@@ -22,12 +24,30 @@ def program(name, *arguments):
     return {"program": str(guest(f"tests/rocket/user/{name}.c")), "args": [*arguments]}
 
 
-@pytest.mark.parametrize("defense", ["full-flush", "fase-llsf", "fase-clsf"])
-@pytest.mark.parametrize(("victim", "flush_at"), [("one-line", "switch"), (IN_KERNEL, "trap")])
-def test_the_control_leaks_and_each_flush_stops_it(victim, flush_at, defense):
-    result = run(**ATTACK, victim=victim, defenses=[{"name": defense, "flush_at": flush_at}])
-    assert result.control.leakage.leaks and result.provenance["kernel"].startswith("Linux 6.12")
-    assert (result.verdict, result.evidence) == ("no-leak-detected", "rtl")
+def results(study):
+    return results_of(leaklab("run", ROOT / "experiments/studies" / study, "--json"))
+
+
+def test_the_control_leaks_and_each_flush_stops_it():
+    found = results("fase-linux.yaml")
+    assert len(found) == 6
+    for result in found:
+        assert result["control"]["leakage"]["leaks"]
+        assert result["provenance"]["kernel"].startswith("Linux 6.12")
+        assert (result["verdict"], result["evidence"]) == ("no-leak-detected", "rtl")
+
+
+def test_a_full_flush_costs_the_same_on_the_model():
+    ratios = [
+        1 + each["overhead"]["percent"] / 100 for each in results("fase-linux-agreement.yaml")
+    ]
+    model, rtl = (statistics.geometric_mean(half) - 1 for half in (ratios[:8], ratios[8:]))
+    assert model == pytest.approx(rtl, rel=0.1)
+
+
+def test_a_flush_that_meets_no_other_process_never_acted():
+    workload = {"name": "embedded", "kernel": "crc", "rounds": 1}
+    assert [each.defense for each in run(**LINUX, workload=workload, defenses=["fase-llsf"]).idle]
 
 
 def test_a_flush_at_switches_does_not_cover_a_victim_in_the_kernel():

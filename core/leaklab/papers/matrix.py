@@ -9,7 +9,7 @@ from typing import Any
 from leaklab.catalogue.attacks import ATTACKS, ProgramAttack
 from leaklab.catalogue.defenses import DEFENSES
 from leaklab.catalogue.machines import MACHINES
-from leaklab.catalogue.machines.rocket_small_kernel import preset_of
+from leaklab.catalogue.machines.rocket_small_kernel import PRESET as SMALL
 from leaklab.errors import BadInput, unknown
 from leaklab.programs.files import Files
 from leaklab.results.result import Result
@@ -148,11 +148,17 @@ def _agree(stored: Any, wanted: Any) -> bool:
     return bool(stored == wanted)
 
 
+def _preset_of(machine: Mapping[str, Any]) -> str:
+    """A stored machine may have the small kernel under the name `rocket`."""
+    is_small = machine["kernel"] == SMALL.machine.kernel.model_dump()
+    return SMALL.machine.preset if is_small and machine["preset"] == "rocket" else machine["preset"]
+
+
 def key_of(spec: Mapping[str, Any]) -> str | None:
     """Of the cell that a resolved spec may fill. None fills a cell that does not apply."""
     if not (spec.get("attack") and spec.get("machine")):
         return None
-    spec = {**spec, "machine": spec["machine"] | {"preset": preset_of(spec["machine"])}}
+    spec = {**spec, "machine": spec["machine"] | {"preset": _preset_of(spec["machine"])}}
     place = attack, column, preset = (
         spec["attack"]["name"],
         column_of(spec),

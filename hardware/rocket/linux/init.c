@@ -71,13 +71,14 @@ static void set_priority(int priority) {
 
 // `words` are the program's file and then its arguments, each ending in a zero byte.
 static void start(const char *folder, const char *words, size_t size, int takes_turns) {
-  const char **arguments = calloc(size + 1, sizeof *arguments), **next = arguments;
+  const char **arguments = (const char **)calloc(size + 1, sizeof *arguments), **next = arguments;
   for (const char *word = words; word < words + size; word += strlen(word) + 1) *next++ = word;
   must(chdir(folder), folder);
   if (started == 0) prctl(PR_TASK_PERF_EVENTS_ENABLE); // For a program that marks no region.
   const pid_t child = (pid_t)must(fork(), "fork");
   if (child == 0) {
     if (takes_turns) set_priority(1);
+    // NOLINTNEXTLINE(*NonNullParamChecker): there is always a first word
     must(execve(arguments[0], (char **)arguments + 1, (char *[]){NULL}), "execve");
   }
   programs[started++] = child;

@@ -1,9 +1,6 @@
 """The usual machine of the attacks on a core's own state. Linux disturbs every set of the L1D at
 each switch, which hides small leaks; a kernel that touches little is the attacker's best case."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from leaklab.catalogue.machine import Kernel
 from leaklab.catalogue.machines.base import Preset
 from leaklab.catalogue.machines.rocket import ROCKET
@@ -16,9 +13,3 @@ PRESET = Preset(
     "As rocket, but with a kernel that does and touches little, in place of Linux",
     ROCKET.model_copy(update={"preset": "rocket-small-kernel", "kernel": SMALL_KERNEL}),
 )
-
-
-def preset_of(machine: Mapping[str, Any]) -> str:
-    """Of a stored machine, which may have this kernel under the name `rocket`."""
-    is_this = machine["preset"] == ROCKET.preset and machine["kernel"] == SMALL_KERNEL.model_dump()
-    return PRESET.machine.preset if is_this else str(machine["preset"])

@@ -50,6 +50,7 @@ def _embedded(runner: Runner, kernels: list[str], *defenses: dict[str, str]) -> 
     return runner.run(
         workload={"name": "embedded", "rounds": 4},
         target=runner.best("rocket"),
+        machine="rocket-small-kernel",  # The paper ran these on a proxy kernel, not on Linux.
         repeats=2,
         sweep={
             "workload.kernel": kernels,

@@ -6,7 +6,6 @@
 #include <linux/console.h>
 #include <linux/fs.h>
 #include <linux/init.h>
-#include <linux/kernel_stat.h>
 #include <linux/leaklab.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
@@ -68,7 +67,7 @@ static ssize_t bench_write(struct file *file, const char __user *bytes, size_t s
 	return size;
 }
 
-unsigned long leaklab_traps;
+struct leaklab_counts leaklab_counts;
 
 /* In the order of the host's COUNTERS. */
 static struct {
@@ -86,8 +85,8 @@ void leaklab_mark_region(bool begins)
 	region_has_ended = !begins;
 	region.cycles = csr_read(CSR_CYCLE) - region.cycles;
 	region.instructions = csr_read(CSR_INSTRET) - region.instructions;
-	region.context_switches = nr_context_switches() - region.context_switches;
-	region.traps = leaklab_traps - region.traps;
+	region.context_switches = leaklab_counts.switches - region.context_switches;
+	region.traps = leaklab_counts.traps - region.traps;
 }
 
 /* As in leaklab_mailbox.h. */
@@ -179,7 +178,7 @@ static const struct file_operations bench_operations = {
 
 static int __init bench_init(void)
 {
-	bench_call(BENCH_WATCH, __pa_symbol(&leaklab_traps), 0, 0);
+	bench_call(BENCH_WATCH, __pa_symbol(&leaklab_counts.traps), 0, 0);
 	return register_chrdev(BENCH_MAJOR, "bench", &bench_operations);
 }
 device_initcall(bench_init);
