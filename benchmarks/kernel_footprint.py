@@ -1,6 +1,7 @@
 """What Linux touches in a trap and a switch on Rocket's RTL, and the model's values from that."""
 
 import tempfile
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from leaklab_workers.targets.rocket.simulation import ACCESS, simulate
 
 GUEST = Sources((str(Path(__file__).with_name("kernel_visits.c")),))
 LAST_VISITS = 48
+MODEL_TRAPS = 3  # In a hand-over: a read that had to wait is made again.
 TRAP_FRAME_LINES = 5  # The model touches these besides `entry_lines`.
 
 
@@ -36,13 +38,25 @@ def trace(*arguments: str) -> np.ndarray:
         return np.fromfile(file.name, ACCESS)
 
 
-def footprint(records: np.ndarray, visits: int) -> Footprint:
-    """Of so many visits to the kernel in a row. Page walks and the SBI layer count too."""
+def last_visits(records: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    """Each stay in the kernel, with the cycle at which it returned."""
     edges = np.flatnonzero(np.diff(records["privilege"] == 0)) + 1
     stays = [stay for stay in np.split(records, edges) if stay["privilege"][0] != 0]
-    ends = records["cycle"][edges[::2]]
     # The last two are the program's exit, and the end of the run.
-    timed = list(zip(stays, ends, strict=False))[-LAST_VISITS - 1 : -1]
+    return list(zip(stays, records["cycle"][edges[::2]], strict=False))[-LAST_VISITS - 1 : -1]
+
+
+def common_lines() -> int:
+    """Those that most hand-overs in a ring of eight touch. The others belong to a process."""
+    stays = [stay for stay, _ in last_visits(trace("processes=8"))]
+    pairs = [np.concatenate(stays[at : at + 2]) for at in range(0, len(stays), 2)]
+    touched = Counter(line for pair in pairs for line in set(pair["address"] // 64) - {0})
+    return sum(count > len(pairs) / 2 for count in touched.values())
+
+
+def footprint(records: np.ndarray, visits: int) -> Footprint:
+    """Of so many visits to the kernel in a row. Page walks and the SBI layer count too."""
+    timed = last_visits(records)
     found = []
     for at in range(0, len(timed), visits):
         group = timed[at : at + visits]
@@ -58,25 +72,29 @@ def footprint(records: np.ndarray, visits: int) -> Footprint:
 def measure() -> dict[str, Footprint]:
     return {
         "a system call that does nothing": footprint(trace(), 1),
-        "a read or a write on a pipe": footprint(trace("pipes=1"), 1),
-        "a write, a read and a switch": footprint(trace("pipes=1", "switches=1"), 2),
+        "a read or a write on a pipe": footprint(trace("processes=1"), 1),
+        "a write, a read and a switch": footprint(trace("processes=2"), 2),
     }
 
 
-def model_values(call: Footprint, hand_over: Footprint) -> dict[str, int]:
+def model_values(call: Footprint, hand_over: Footprint, common: int) -> dict[str, int]:
     """The model adds the time of its own accesses, twice for each line, so that is taken off."""
     twice = 2 * ROCKET.l1d.latency
-    switch_lines = hand_over.lines - call.lines
+    entry_lines, added = call.lines - TRAP_FRAME_LINES, hand_over.lines - call.lines
+    switch_lines = max(0, common - entry_lines)
     return {
         "trap_cycles": (call.cycles - twice * call.lines) // 2,
-        "switch_cycles": hand_over.cycles - 2 * call.cycles - twice * switch_lines,
-        "entry_lines": call.lines - TRAP_FRAME_LINES,
+        "switch_cycles": hand_over.cycles - MODEL_TRAPS * call.cycles - twice * added,
+        "entry_lines": entry_lines,
         "switch_lines": switch_lines,
+        "thread_lines": (added - switch_lines - TRAP_FRAME_LINES) // 2,
     }
 
 
 if __name__ == "__main__":
-    measured = measure()
+    measured, common = measure(), common_lines()
     for name, each in measured.items():
         print(f"{name}: {each.cycles:,} cycles, {each.lines} lines, {each.written} written")
-    print("The model's values:", model_values(*list(measured.values())[1:]))
+    print(f"{common} lines are common to the processes of a ring.")
+    _, call, hand_over = measured.values()
+    print("The model's values:", model_values(call, hand_over, common))

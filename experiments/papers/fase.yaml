@@ -10,14 +10,16 @@ figures:
     title: Context switches
     values:
       saved: {what: of a full flush's overhead saved by LLSF, published: 42, unit: "%"}
-    cause: &switch >-
-      LLSF keeps only what consecutive slices share, which is the kernel's data. Our kernel touches
-      far less of that than Linux does.
+    cause: >-
+      LLSF keeps only what consecutive slices share, which is the kernel's data. The model only
+      approximates Linux's use of that; at full size Linux itself runs, on the RTL.
   fig-7:
     title: Context switches by working set
     values:
       saved: {what: saved at 16 KiB, published: 66, unit: "%"}
-    cause: *switch
+    cause: >-
+      Unknown. LLSF keeps only the kernel's data, so our saving hardly depends on the array's size.
+      The paper's peaks at 16 KiB.
   fig-8:
     title: Programs
     values:

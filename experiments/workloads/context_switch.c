@@ -41,6 +41,8 @@ int main(int argc, char **argv) {
         const uint64_t token = take(from);
         pass(ends[1], token + sum(array, words));
       }
+      /* A real kernel takes long to end a process, so that waits for a lap that is not timed. */
+      pass(ends[1], take(from));
       _exit(0);
     }
     close(from);
@@ -55,6 +57,8 @@ int main(int argc, char **argv) {
     token = take(ends[0]);
   }
   leaklab_region_end();
+  pass(first, token);
+  token = take(ends[0]);
   free((void *)array);
   while (wait(NULL) > 0) continue;
   printf("%llu\n", (unsigned long long)token);

@@ -15,7 +15,7 @@ std::string job(const std::string &defense, const std::string &changes) {
       "core.float_divide=1\ncore.mispredict=1\ncore.pause=0\ncore.narrow_load=0\ncore.replay=0\n"
       "core.split_fetch=0\ncore.iterative=0\ncore.renames=1\nkernel.time_slice=100000\n"
       "kernel.trap_cycles=50\nkernel.switch_cycles=200\nkernel.entry_lines=2\n"
-      "kernel.switch_lines=8\nnoise.memory_jitter=0\nnoise.timer_jitter=0\n"
+      "kernel.switch_lines=8\nkernel.thread_lines=0\nnoise.memory_jitter=0\nnoise.timer_jitter=0\n"
       "noise.interrupt_period=0\nnoise.interrupt_lines=0\nnoise.device_lines=0\n" +
       changes);
   std::string text = "seed=1\ncycle_limit=1\nwindow.start=0\nwindow.end=0\n";

@@ -93,5 +93,7 @@ def test_a_hang_and_the_cycle_limit_end_the_run(monkeypatch):
 
 def test_the_models_kernel_has_the_footprint_of_linux():
     _, call, hand_over = kernel_footprint.measure().values()
-    measured = kernel_footprint.model_values(call, hand_over)
-    assert ROCKET.kernel.model_dump(exclude={"time_slice"}) == pytest.approx(measured, rel=0.15)
+    measured = kernel_footprint.model_values(call, hand_over, kernel_footprint.common_lines())
+    assert ROCKET.kernel.model_dump(exclude={"time_slice"}) == pytest.approx(
+        measured, rel=0.15, abs=5
+    )

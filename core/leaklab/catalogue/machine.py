@@ -221,6 +221,8 @@ class Kernel(Section):
     """Lines of kernel data read on each entry and exit, besides the five of the trap frame."""
     switch_lines: KernelLines
     """Lines of kernel data written before and after each context switch."""
+    thread_lines: Annotated[Count, Field(ge=0, le=59)] = 0
+    """Lines of a thread's own kernel data, written when it is switched out and when it is in."""
 
 
 class Noise(Section):

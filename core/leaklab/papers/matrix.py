@@ -150,7 +150,7 @@ def _agree(stored: Any, wanted: Any) -> bool:
 
 def _preset_of(machine: Mapping[str, Any]) -> str:
     """A stored machine may have the small kernel under the name `rocket`."""
-    is_small = machine["kernel"] == SMALL.machine.kernel.model_dump()
+    is_small = _agree(machine["kernel"], SMALL.machine.kernel.model_dump())
     return SMALL.machine.preset if is_small and machine["preset"] == "rocket" else machine["preset"]
 
 

@@ -20,6 +20,7 @@ Cpu::Cpu(const Settings &job, unsigned index, PhysicalMemory &memory, Hierarchy 
       interrupt_period_(job.number("machine.noise.interrupt_period")),
       entry_lines_(job.number("machine.kernel.entry_lines")),
       switch_lines_(job.number("machine.kernel.switch_lines")),
+      thread_lines_(job.number("machine.kernel.thread_lines")),
       interrupt_lines_(job.number("machine.noise.interrupt_lines")),
       device_lines_(job.number("machine.noise.device_lines")), own_lines_(index * kernel_lines),
       noise_(job.number("seed"), "interrupts" + std::to_string(index)) {
@@ -67,6 +68,12 @@ void Cpu::touch(LineAddress line, bool write) {
 void Cpu::touch_trap_frame(bool write) {
   for (u64 line = lines_per_page - trap_frame_lines; line < lines_per_page; ++line)
     touch(line_of(*current->kernel_stack + line * line_size), write);
+}
+
+// They lie below the trap frame, as a stack does, and so in the same sets for every thread.
+void Cpu::touch_thread_data(PhysicalAddress page) {
+  for (u64 line = 1; line <= thread_lines_; ++line)
+    touch(line_of(page + (lines_per_page - trap_frame_lines - line) * line_size), true);
 }
 
 LineAddress Cpu::kernel_line(u64 item) const {
@@ -149,9 +156,11 @@ void Cpu::switch_to(Thread &next) {
   ++switches_;
   // The scheduler uses its own data on both sides of the switch.
   touch_kernel_data(entry_lines_, switch_lines_, true);
+  if (last_tid_ != 0) touch_thread_data(last_thread_page_);
   core->cycle += switch_cycles_;
   if (last_pid_ != 0 && last_pid_ != next.process->pid) notify(KernelEvent::process_switch);
   touch_kernel_data(entry_lines_, switch_lines_, true);
+  touch_thread_data(last_thread_page_ = *next.kernel_stack);
   last_pid_ = next.process->pid;
   last_tid_ = next.tid;
 }

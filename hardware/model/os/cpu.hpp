@@ -56,6 +56,7 @@ private:
   bool has_lost_slice() const;
   void switch_to(Thread &next);
   void touch_trap_frame(bool write);
+  void touch_thread_data(PhysicalAddress page);
   LineAddress kernel_line(u64 item) const;
   void touch_kernel_data(u64 first, u64 count, bool write);
   void plan_interrupt();
@@ -66,7 +67,7 @@ private:
   std::vector<Defense *> defenses_; // Shared with its sibling.
   std::list<Thread *> queue_; // Every thread placed here, blocked or not, in round-robin order.
   Cycle time_slice_, trap_cycles_, switch_cycles_, interrupt_period_;
-  u64 entry_lines_, switch_lines_, interrupt_lines_, device_lines_;
+  u64 entry_lines_, switch_lines_, thread_lines_, interrupt_lines_, device_lines_;
   u64 own_lines_; // Where this core's part of the kernel's data begins.
   Random noise_;
   Cycle slice_end_ = 0;
@@ -76,6 +77,7 @@ private:
   Cycle next_ready_ = never;
   int last_pid_ = 0;
   int last_tid_ = 0;
+  PhysicalAddress last_thread_page_{};
   u64 traps_ = 0;
   u64 switches_ = 0;
 };

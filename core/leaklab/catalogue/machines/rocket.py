@@ -26,7 +26,12 @@ ROCKET = Machine(
     flush=Flush(walk=4, absent=4, present=4),
     # Linux 6.12 on the RTL, as benchmarks/kernel_footprint.py measures it.
     kernel=Kernel(
-        time_slice=100_000, trap_cycles=477, switch_cycles=4351, entry_lines=43, switch_lines=85
+        time_slice=100_000,
+        trap_cycles=499,
+        switch_cycles=3374,
+        entry_lines=43,
+        switch_lines=0,
+        thread_lines=39,
     ),
     noise=Noise(timer_jitter=0, memory_jitter=4, interrupt_period=1_000_000, interrupt_lines=8),
 )

@@ -22,7 +22,7 @@ def _under_linux(runner: Runner) -> dict[str, str]:
 
 
 def _switches(runner: Runner) -> list[Result]:
-    """The RTL takes an hour for three of the table's eight columns."""
+    """The RTL takes an hour of CPU time for three of the table's eight columns."""
     where = _under_linux(runner)
     is_whole = runner.full and not where
     return runner.run(

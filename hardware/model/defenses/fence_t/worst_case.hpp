@@ -35,7 +35,8 @@ inline WorstCase worst_case_of(Kernel &kernel) {
   access += latency;
 
   constexpr u64 trap_frame_lines = 5, lines_of_a_call = 4;
-  const u64 lines = 2 * (trap_frame_lines + of("kernel.entry_lines") + of("kernel.switch_lines")) +
+  const u64 lines = 2 * (trap_frame_lines + of("kernel.entry_lines") + of("kernel.switch_lines") +
+                         of("kernel.thread_lines")) +
                     std::max(lines_of_a_call, of("noise.interrupt_lines"));
   worst.kernel = 2 * of("kernel.trap_cycles") + of("kernel.switch_cycles") + lines * access;
 
