@@ -1,4 +1,4 @@
-# Key recovery on RTL, which takes about ten minutes for each arm.
+# Key recovery on RTL, which takes about seven minutes for each arm.
 name: FaSe on Rocket, against key recovery
 attack: prime-probe-l1
 victim: aes-ttable

@@ -11,6 +11,8 @@ from leaklab.catalogue.entry import Sources
 from leaklab.catalogue.workloads.catalyst_checks import REFUSALS, CatalystChecks
 from leaklab.errors import BadInput, RunFailed
 from leaklab.spec import resolve_spec
+from leaklab_workers.processes.child import Finished
+from leaklab_workers.targets.qemu import boot_in_spite_of_qemu
 from leaklab_workers.toolchain import xen
 
 SOURCE = ROOT / "defenses" / "catalyst"
@@ -119,3 +121,17 @@ def test_the_tool_confirms_nothing_where_there_is_no_xen(tmp_path):
     done = subprocess.run([tool, "confirm"], capture_output=True, text=True)
     assert done.returncode == 1 and "in dom0" in done.stdout
     assert subprocess.run([tool, "confirm", "--emulation"], capture_output=True).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("consoles", "repeats"),
+    [
+        ([b"not ok killed_guest\n(d1) Kernel panic", b"done"], 0),
+        ([b"(d1)  </ENTRY_TRAMPOLINE>", b"done"], 1),
+        ([b"(d2)  <ENTRY_TRAMPOLINE>"] * 5, 2),
+    ],
+)
+def test_only_a_crash_on_a_guests_entry_stack_is_booted_again(consoles, repeats):
+    boots = (Finished(0, console, "") for console in consoles)
+    done, counted = boot_in_spite_of_qemu(lambda: next(boots))
+    assert (done.stdout, counted) == (consoles[repeats], repeats)

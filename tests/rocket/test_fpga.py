@@ -5,6 +5,7 @@ import pty
 import re
 import subprocess
 import threading
+import time
 import tty
 
 import pytest
@@ -103,7 +104,11 @@ def test_a_block_that_arrives_damaged_is_sent_again(board, monkeypatch):
 
 @slow
 @linux_source
-def test_a_board_with_enough_memory_boots_linux_for_a_job(board):
+def test_a_board_with_enough_memory_boots_linux_for_a_job(board, monkeypatch):
+    board.loaded.write_text("baseline")
+    monkeypatch.setattr(fpga, "ANSWER_SECONDS", 600)  # A simulated board may be starved of time.
+    while not board.running:
+        time.sleep(0.05)
     spec = resolve_spec(SPEC | {"target": "fpga", "os": "linux"})
     with fpga.connect(spec, lambda _: None) as target:
         program = Program("ends", guest("tests/rocket/user/ends.c").read_bytes())

@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leaklab.catalogue.defenses.base import RocketSetup
+from leaklab.catalogue.defenses.fase import FaseClsf
 from leaklab.catalogue.machines.rocket_small_kernel import SMALL_KERNEL
 from leaklab.catalogue.targets.rocket import why_unsupported
 from leaklab.errors import BadInput, RunFailed
 from leaklab.spec import resolve_spec
+from leaklab_backend.store.fingerprints import fingerprint
 from leaklab_workers.targets.protocol import Job, Program
 from leaklab_workers.targets.rocket import linux, wire
 from leaklab_workers.targets.rocket.linux.job import Step
@@ -67,6 +69,16 @@ def test_an_input_cannot_take_the_place_of_the_systems_own_files(name):
         linux.pack(Job([Program("p", b"\x7fELF", files={name: b""})], [], 1), RocketSetup())
 
 
+def test_an_input_cannot_be_the_folder_of_another():
+    with pytest.raises(RunFailed, match="the input a is also a folder"):
+        linux.pack(Job([Program("p", b"", files={"a/b": b"", "a": b""})], [], 1), RocketSetup())
+
+
+def test_clsf_says_when_the_target_cannot_tell_whether_it_acted():
+    assert "does not count" in FaseClsf().comment({"context_switches": 4})
+    assert FaseClsf().comment({"context_switches": 4, "actions.fase-clsf": 0}) is None
+
+
 def test_a_job_that_is_too_large_is_refused():
     program = Program("large", b"\x7fELF", files={"input": bytes(17 << 20)})
     with pytest.raises(RunFailed, match=r"have 17\.0 MiB; .* less than 16"):
@@ -91,6 +103,14 @@ def test_a_stored_spec_with_the_small_kernels_footprint_still_runs_on_the_rtl():
     machine = {"preset": "rocket", "kernel": SMALL_KERNEL.model_dump()}
     spec = resolve_spec({"workload": "embedded", "target": "rocket", "machine": machine})
     assert why_unsupported(spec) is None
+
+
+def test_a_run_that_was_stored_without_the_fields_for_linux_keeps_its_fingerprint():
+    spec = resolve_spec({"attack": "prime-probe-l1", "victim": "one-line", "target": "rocket"})
+    stored = spec.as_json()
+    del stored["os"], stored["victim"]["in_kernel"], stored["machine"]["kernel"]["thread_lines"]
+    assert fingerprint(stored) == fingerprint(spec.as_json())
+    assert fingerprint(stored) != fingerprint(stored | {"os": "linux"})
 
 
 def test_a_failure_gives_only_the_kernels_last_lines():

@@ -12,13 +12,20 @@ from sqlalchemy.orm import Session
 from leaklab_backend.store.tables import Run
 
 MEASURES_NOTHING = ("name", "expect", "explain", "time_limit")
+# Runs that were stored without these fields must keep their fingerprints.
+COUNT_ONLY_IF_SET = ("control_machine", "os", "thread_lines", "in_kernel")
+
+
+def _without_unused(part: Any) -> Any:
+    if not isinstance(part, dict):
+        return part
+    return {k: _without_unused(v) for k, v in part.items() if v or k not in COUNT_ONLY_IF_SET}
 
 
 def fingerprint(spec: Mapping[str, Any]) -> str:
     """The same for two resolved specs that measure the same. It is one of a run's labels."""
     measured = {key: value for key, value in spec.items() if key not in MEASURES_NOTHING}
-    if not measured.get("control_machine"):  # Runs from before this field must keep theirs.
-        measured.pop("control_machine", None)
+    measured = _without_unused(measured)
     measured["defenses"] = sorted(spec.get("defenses", []), key=lambda defense: defense["name"])
     return hashlib.sha256(json.dumps(measured, sort_keys=True).encode()).hexdigest()[:32]
 

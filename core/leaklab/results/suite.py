@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from leaklab.results.result import Arm, Result
 
 CACHES = ("l1i", "l1d", "l2", "llc")
-SETTING = ("defenses", "target", "machine", "control_machine")
+SETTING = ("defenses", "target", "os", "machine", "control_machine")
 
 
 class Suite(BaseModel):

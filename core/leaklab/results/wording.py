@@ -176,6 +176,7 @@ def place(result: Result) -> str:
     """Where it ran, with the settings on which a verdict most depends."""
     machine, attack = result.spec.get("machine"), result.spec.get("attack") or {}
     parts = [f"the {result.spec['target']}" + (f" of {machine['preset']}" if machine else "")]
+    parts[0] += " under Linux" if result.spec.get("os") else ""
     if host := result.provenance.get("host"):
         parts[0] += f" ({host['cpu']}, Linux {host['kernel']})"
     if "window" in attack:

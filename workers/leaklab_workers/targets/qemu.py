@@ -1,6 +1,7 @@
 """Boots a patched Linux or Xen under software emulation, with one program as its `init`."""
 
 import contextlib
+import functools
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from leaklab.catalogue.workloads.base import GuestKernel, Hypervisor
 from leaklab.errors import RunFailed
 from leaklab.spec import Spec
 from leaklab.support.paths import data_folder
-from leaklab_workers.processes.child import GIB, require, require_all, run_child
+from leaklab_workers.processes.child import GIB, Finished, require, require_all, run_child
 from leaklab_workers.targets.model import Model
 from leaklab_workers.targets.protocol import Job, Outcome, Target
 from leaklab_workers.toolchain import linux, xen
@@ -32,6 +33,8 @@ GUESTS = {
     "aarch64": Guest("qemu-system-arm", "virt", "ttyAMA0"),
 }
 DEVICES = "dir /dev 755 0 0\nnod /dev/console 600 0 0 c 5 1\n"
+ON_ENTRY_STACK = re.compile(rb"\(d\d+\) +</?ENTRY_TRAMPOLINE>")
+MOST_REPEATS = 2
 KERNEL_TROUBLE = re.compile(
     r"WARNING:|BUG:|Kernel panic|Internal error|Xen (WARN|BUG)|Panic on CPU|domain_crash"
 )
@@ -108,15 +111,18 @@ class Qemu(Target):
             else:
                 options |= self._alone(command_line)
             words = [word for pair in options.items() for word in pair]
-            done = run_child(
+            boot = functools.partial(
+                run_child,
                 [self._qemu, "-nodefaults", "-no-reboot", *words],
                 seconds=self._seconds,
                 memory_bytes=16 * GIB,
                 cwd=folder,
                 poll=poll,
             )
+            done, repeats = boot_in_spite_of_qemu(boot) if wanted.hypervisor else (boot(), 0)
         printed = done.stdout.decode(errors="replace")
         checks = passed_checks(printed, done.stderr)
+        checks |= {"boots_repeated": repeats} if repeats else {}
         if wanted.replay_on:
             checks["replay"] = replay(printed, wanted.replay_on, self._seconds, poll)
         return Outcome(b"", checks)
@@ -153,6 +159,18 @@ class Qemu(Target):
             "-initrd": f"kernel {command_line.replace(',', ',,')},initrd",
             "-append": f"{XEN_PARAMETERS} {hypervisor.parameters}",
         }
+
+
+def boot_in_spite_of_qemu(boot: Callable[[], Finished]) -> tuple[Finished, int]:
+    """Also gives the number of boots that were discarded.
+
+    QEMU's `vmrun` can deliver an injected interrupt twice, the second time with interrupts off. A
+    guest that was in user mode then crashes on its entry stack. No other failure is repeated.
+    """
+    done, repeats = boot(), 0
+    while repeats < MOST_REPEATS and ON_ENTRY_STACK.search(done.stdout):
+        done, repeats = boot(), repeats + 1
+    return done, repeats
 
 
 def replay(console: str, machine: str, seconds: float, poll: Callable[[int], None] | None) -> int:

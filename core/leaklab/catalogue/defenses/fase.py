@@ -57,6 +57,14 @@ class FaseClsf(FullFlush):
     scope: Annotated[Literal["encryption", "key-schedule", "nothing"], Word] = "encryption"
     """What the victim marks as critical: all its work, the setting of its secret, or nothing."""
 
+    def comment(self, counters: Counters) -> str | None:
+        if f"actions.{self.name}" in counters or not self.actions(counters):
+            return None
+        return (
+            "Rocket does not count the flushes that CLSF skips, so if the program marks nothing as "
+            "critical, it never acted"
+        )
+
     def victim_arguments(self) -> Arguments:
         return {"critical": ("nothing", "key-schedule", "encryption").index(self.scope)}
 

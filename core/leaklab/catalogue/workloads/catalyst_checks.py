@@ -49,7 +49,7 @@ class CatalystChecks(Workload):
     """Xen's `catalyst=` parameter. QEMU has no CAT, so with `on` or `off` the checks are that Xen
     offers no secure pages, says why, and runs its guests."""
     quota: Annotated[Count, Field(ge=3, le=255)] = 8
-    """Secure pages for each guest."""
+    """Secure pages for each guest, from 3 to 255. The emulation always reserves two ways."""
     flaw: Annotated[Flaw, Word] = "none"
     """Of the emulated processor. Under `uneven-hash` Xen must find frames that fit; under the
     others it must offer no secure pages, and say why."""
@@ -81,11 +81,14 @@ class CatalystChecks(Workload):
         return ["offered", str(self.quota), *(["trace"] if self._is_replayed() else [])]
 
     def summarise(self, measured: dict[str, int], control: dict[str, int] | None) -> str:
-        figures = ("pool_pages", "rejected_frames")
+        figures = ("pool_pages", "rejected_frames", "boots_repeated")
         passed = super().summarise({k: n for k, n in measured.items() if k not in figures}, control)
         if refusal := self._refusal():
             return f'{passed} Xen offered no secure pages, and its reason said "{refusal}".'
-        return f"{passed} Xen offered {measured['pool_pages']} secure pages in an emulated LLC."
+        return (
+            f"{passed} Xen offered {measured['pool_pages']} secure pages in an emulated LLC. Only "
+            "`catalyst-xen confirm`, on a processor with CAT, can show that they stay pinned there."
+        )
 
     def guest_kernel(self) -> GuestKernel:
         faults = [self.flaw, self.twin, "none" if self.self_check else "skip-check"]

@@ -51,6 +51,8 @@ def _steps(job: Job, setup: RocketSetup) -> Iterator[tuple[Step, bytes, bytes]]:
         needed = {
             up for path in (*files, f"{HOME}/{index}/any") for up in PurePosixPath(path).parents
         }
+        if clashes := sorted(files.keys() & map(str, needed | folders)):
+            raise RunFailed(f"the input {files[clashes[0]][0]} is also a folder; rename it")
         for folder in sorted(needed - folders):
             yield Step.FOLDER, _words(str(folder)), b""
         folders |= needed
