@@ -1,7 +1,5 @@
 """Experiments under Linux on the RTL. The first builds the kernel, and boots each design."""
 
-import statistics
-
 import pytest
 from benchmarks import kernel_footprint
 
@@ -37,12 +35,12 @@ def test_the_control_leaks_and_each_flush_stops_it():
         assert (result["verdict"], result["evidence"]) == ("no-leak-detected", "rtl")
 
 
-def test_a_full_flush_costs_the_same_on_the_model():
-    ratios = [
-        1 + each["overhead"]["percent"] / 100 for each in results("fase-linux-agreement.yaml")
+def test_a_full_flush_adds_as_many_cycles_on_the_model():
+    added = [
+        each["measured"]["counters"]["cycles"] - each["control"]["counters"]["cycles"]
+        for each in results("fase-linux-agreement.yaml")
     ]
-    model, rtl = (statistics.geometric_mean(half) - 1 for half in (ratios[:8], ratios[8:]))
-    assert model == pytest.approx(rtl, rel=0.1)
+    assert sum(added[:8]) == pytest.approx(sum(added[8:]), rel=0.1)
 
 
 def test_a_flush_that_meets_no_other_process_never_acted():
