@@ -37,9 +37,12 @@ def test_every_pair_applies_there_and_each_run_fills_its_own_cell():
 
 
 def test_a_row_on_its_usual_preset_is_the_same_cell_and_one_that_cannot_run_says_why():
-    cells = {cell.key: cell for cell in matrix.cells("rocket")}
+    cells = {cell.key: cell for cell in matrix.cells("rocket-small-kernel")}
     assert cells["prime-probe-l1/none"] in matrix.cells()
-    assert "rocket lacks the hardware" in cells["spectre-pht/none@rocket"].why_not
+    assert (
+        "rocket-small-kernel lacks the hardware"
+        in cells["spectre-pht/none@rocket-small-kernel"].why_not
+    )
 
 
 @pytest.mark.parametrize(

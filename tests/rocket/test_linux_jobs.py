@@ -106,7 +106,7 @@ def test_a_stored_spec_with_the_small_kernels_footprint_still_runs_on_the_rtl():
 
 
 def test_a_run_that_was_stored_without_the_fields_for_linux_keeps_its_fingerprint():
-    spec = resolve_spec({"attack": "prime-probe-l1", "victim": "one-line", "target": "rocket"})
+    spec = resolve_spec({"attack": "prime-probe-l1", "victim": "one-line"})
     stored = spec.as_json()
     del stored["os"], stored["victim"]["in_kernel"], stored["machine"]["kernel"]["thread_lines"]
     assert fingerprint(stored) == fingerprint(spec.as_json())
