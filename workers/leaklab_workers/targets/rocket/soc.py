@@ -10,6 +10,7 @@ from leaklab.catalogue.defenses import Defense
 from leaklab.catalogue.defenses.base import RocketSetup
 from leaklab.catalogue.entry import Sources
 from leaklab.catalogue.machines.rocket import ROCKET
+from leaklab.errors import RunFailed
 from leaklab.spec import Spec
 from leaklab_workers import toolchain
 from leaklab_workers.targets.protocol import Job, Outcome, Target, program_failed
@@ -46,7 +47,7 @@ class Soc(Target):
     def run_image(self, design: str, image: bytes, poll: Callable[[int], None]) -> wire.Frames: ...
 
     def run_linux(self, design: str, job: bytes, poll: Callable[[int], None]) -> wire.Frames:
-        raise NotImplementedError
+        raise RunFailed("this SoC cannot run Linux; remove `os`")
 
     def execute(self, job: Job, poll: Callable[[int], None]) -> Outcome:
         setup = setup_for(job.defenses)
