@@ -91,7 +91,10 @@ def test_each_change_of_address_space_flushes_once(emulate, design, parameters, 
 
 def test_at_traps_each_entry_and_each_exit_flushes(emulate):
     got = emulate("flushes", parameters="fase=llsf,trap")
-    assert got["in_calls"] == about(2 * ROUNDS) and got["between_threads"] >= 8 * ROUNDS
+    assert got["in_calls"] == about(2 * ROUNDS)
+    # A round has four calls. If the answer preempts the other thread, its exit from the last write
+    # and its entry to the next read come after the count.
+    assert got["between_threads"] >= 8 * ROUNDS - 2
 
 
 @pytest.mark.parametrize(("design", "parameters"), [("baseline", ""), ("fase", "fase=off")])
