@@ -1,5 +1,6 @@
 """Installed outside the checkout, `leaklab run` does the main job, with the checkout's digest."""
 
+import importlib.metadata
 import os
 import shutil
 import site
@@ -8,6 +9,9 @@ import sys
 import venv
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from helpers import ROOT, leaklab, results_of, slow_cases
 
@@ -56,3 +60,17 @@ def test_the_main_job_needs_no_checkout_and_no_server(install, tmp_path):
     )
     assert result["digest"] == results_of(leaklab("run", SPEC, "--json"))[0]["digest"]
     assert (tmp_path / "out" / "report.html").stat().st_size > 1_000_000
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="a newer Python may have other pins")
+def test_every_pinned_package_runs_on_the_oldest_python():
+    """Debian 12 has 3.11.2, and pip searches for minutes when one pin shuts that out."""
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    pinned = {canonicalize_name(Requirement(line).name) for line in lines}
+    needs = {
+        package.name: SpecifierSet(package.metadata.get("Requires-Python", ""))
+        for package in importlib.metadata.distributions()
+        if canonicalize_name(package.name) in pinned
+    }
+    assert len(needs) > 100
+    assert not [name for name, versions in needs.items() if "3.11.0" not in versions]
