@@ -31,8 +31,8 @@ def boot(monkeypatch, tmp_path):
     build, run_child = linux.build, qemu.run_child
 
     def booted(*changes, level=2, **spec):
-        def changed(*arguments):
-            image = shutil.copytree(build(*arguments), tmp_path / "kernel") / "image"
+        def changed(*arguments, **options):
+            image = shutil.copytree(build(*arguments, **options), tmp_path / "kernel") / "image"
             for change in changes:
                 old, new = (struct.pack(f"<{len(words)}I", *words) for words in change)
                 assert image.read_bytes().count(old) == 1
