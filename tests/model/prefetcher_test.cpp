@@ -1,4 +1,7 @@
+#include <list>
+
 #include "fixture.hpp"
+#include "prefetchers/lru_table.hpp"
 
 namespace leaklab {
 namespace {
@@ -17,6 +20,29 @@ struct Prefetching : SmallMachine {
 
   MemoryPort port{settings(""), hierarchy, 0};
 };
+
+TEST(LruTable, HoldsWhatAListInTheOrderOfUseHolds) {
+  Random random(1, "keys");
+  for (const u64 capacity : {1, 2, 24}) {
+    LruTable<u64> table(capacity);
+    std::list<std::pair<u64, u64>> listed;
+    for (u64 step = 0; step < 5000; ++step) {
+      const u64 key = random.below(3 * capacity) << random.below(2) * 20;
+      const auto known = std::ranges::find(listed, key, &std::pair<u64, u64>::first);
+      ASSERT_EQ(table.find(key) != nullptr, known != listed.end());
+      if (known != listed.end()) {
+        listed.splice(listed.begin(), listed, known);
+      } else {
+        const bool is_full = listed.size() == capacity;
+        ASSERT_EQ(table.insert(key, step),
+                  is_full ? std::optional(listed.back().second) : std::nullopt);
+        listed.emplace_front(key, step);
+        if (is_full) listed.pop_back();
+      }
+      ASSERT_TRUE(std::ranges::equal(table.entries(), listed));
+    }
+  }
+}
 
 TEST(IpStride, FollowsAStrideThatRepeatsButNotIntoTheNextPage) {
   Prefetching core("ip-stride");

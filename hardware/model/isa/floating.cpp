@@ -119,15 +119,18 @@ template <typename F> u64 compute(const Instruction &in, const Hart &hart, Envir
   return 0;
 }
 
-// The host's own arithmetic, where it must give the same: rounding to nearest, with the inexact
-// flag set already, and a result too far from both ends of the range to raise any other.
+// The host's own arithmetic, where it must give the same: rounding to nearest, and a result too far
+// from both ends of the range to raise any flag but inexact. Only for a sum can it tell that one.
 template <typename F> bool compute_on_host(const Instruction &in, Hart &hart) {
   using enum FloatOp;
   using Host = std::conditional_t<std::is_same_v<F, Single>, float, double>;
   const auto operand = [&](u8 reg) { return std::bit_cast<Host>(unbox<F>(hart.reg[reg])); };
   const Host a = operand(in.rs1), b = operand(in.rs2), c = operand(in.rs3);
+  const FloatOp op{in.function};
+  const bool is_inexact = (hart.fflags & softfloat::inexact) != 0;
+  if (!is_inexact && op != fadd && op != fsub) return false;
   Host result = 0;
-  switch (FloatOp{in.function}) {
+  switch (op) {
   case fmadd: result = std::fma(a, b, c); break;
   case fmsub: result = std::fma(a, b, -c); break;
   case fnmsub: result = std::fma(-a, b, c); break;
@@ -141,6 +144,10 @@ template <typename F> bool compute_on_host(const Instruction &in, Hart &hart) {
   }
   const auto bits = std::bit_cast<typename F::Bits>(result);
   if (F::magnitude(bits) <= F::hidden_bit || F::magnitude(bits) >= F::infinity) return false;
+  // Taking the larger term from a rounded sum is exact (Dekker, 1971).
+  if (const Host term = op == fadd ? b : -b;
+      !is_inexact && (result - a != term || result - term != a))
+    hart.fflags |= softfloat::inexact;
   hart.reg[in.rd] = box_of<F> | bits;
   return true;
 }
@@ -150,7 +157,7 @@ template <typename F> bool compute_on_host(const Instruction &in, Hart &hart) {
 bool execute_float(const Instruction &in, Hart &hart) {
   const u8 mode = in.rounding == dynamic_rounding ? hart.frm : in.rounding;
   if (mode > static_cast<u8>(softfloat::Rounding::nearest_max)) return false;
-  if (mode == 0 && in.op != Op::fp_h && (hart.fflags & softfloat::inexact) != 0 &&
+  if (mode == 0 && in.op != Op::fp_h &&
       (in.op == Op::fp_s ? compute_on_host<Single>(in, hart) : compute_on_host<Double>(in, hart)))
     return true;
   const Environment env{softfloat::Rounding{mode}, hart.fflags};

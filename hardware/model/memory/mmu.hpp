@@ -12,16 +12,9 @@ class Tlb {
 public:
   explicit Tlb(u64 entries) : tags_(entries), set_mask_(entries / ways - 1) {}
 
-  bool find(u64 tag) {
-    u64 *set = set_of(tag);
-    for (u64 way = 0; way < ways; ++way) {
-      if (set[way] != tag) continue;
-      for (; way > 0; --way) set[way] = set[way - 1];
-      set[0] = tag;
-      return true;
-    }
-    return false;
-  }
+  [[gnu::always_inline]] bool find(u64 tag) { return is_newest(tag) || promote(tag); }
+  // Whether `find` would succeed, and change nothing.
+  [[gnu::always_inline]] bool is_newest(u64 tag) { return *set_of(tag) == tag; }
   // As `find`, but it changes nothing.
   bool holds(u64 tag) {
     const u64 *set = set_of(tag);
@@ -45,6 +38,15 @@ public:
 private:
   static constexpr u64 ways = 4;
   u64 *set_of(u64 tag) { return &tags_[(tag & set_mask_) * ways]; }
+  bool promote(u64 tag) {
+    u64 *set = set_of(tag);
+    for (u64 way = 1; way < ways; ++way) {
+      if (set[way] != tag) continue;
+      for (u64 moved = 0; moved <= way; ++moved) std::swap(set[moved], tag);
+      return true;
+    }
+    return false;
+  }
 
   std::vector<u64> tags_;
   u64 set_mask_;
@@ -70,6 +72,10 @@ public:
   [[gnu::always_inline]] bool knows(const Translation &space, u64 address) {
     return first_[data].holds(tag(space.tables, address, page_bits)) ||
            first_[data].holds(tag(space.tables, address, huge_page_bits));
+  }
+  // Whether translating this data would take no time, and change nothing either.
+  [[gnu::always_inline]] bool used_last(const Translation &space, u64 address) {
+    return first_[data].is_newest(tag(space.tables, address, page_bits));
   }
   void clear();
   void forget(const Translation &space, u64 address);

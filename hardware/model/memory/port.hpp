@@ -61,12 +61,14 @@ public:
   template <typename Describe>
   [[gnu::always_inline]] Cycle data_if_plain(u64 address, PhysicalAddress physical, Access access,
                                              Cycle at, const Describe &describe) {
-    if (!is_translated(address)) return 0;
+    const bool passes_tlb = !mmu_ || mmu_->used_last(*space_, address);
+    if (!passes_tlb && !is_translated(address)) return 0;
     const Cycle done = caches.access_if_plain(line_of(physical), access, at);
-    if (done == 0 || !(mmu_ || caches.has_prefetcher())) return done;
-    const Request request = describe();
-    translated(Mmu::data, address, physical, request);
-    train(request, physical);
+    if (done == 0) return 0;
+    if (!passes_tlb) translated(Mmu::data, address, physical, describe());
+    if (access != Access::store && caches.has_prefetcher() &&
+        caches.train_prefetchers(describe().pc, physical))
+      caches.prefetch_wanted(describe());
     return done;
   }
   [[gnu::always_inline]] bool is_translated(u64 address) {
@@ -106,8 +108,9 @@ private:
     return mmu_ ? mmu_->translate(side, *space_, address, physical, request) : request.at;
   }
   [[gnu::always_inline]] void train(const Request &request, PhysicalAddress physical) {
-    if (!request.writes() && caches.has_prefetcher())
-      caches.prefetch_after(Request(request), physical);
+    if (!request.writes() && caches.has_prefetcher() &&
+        caches.train_prefetchers(request.pc, physical))
+      caches.prefetch_wanted(Request(request));
   }
 
   std::unique_ptr<Mmu> mmu_;

@@ -151,10 +151,20 @@ void PrivateCaches::prefetch_after(u64 pc, PhysicalAddress address, Cycle now) {
 }
 
 void PrivateCaches::prefetch_after(const Request &load, PhysicalAddress address) {
+  if (train_prefetchers(load.pc, address)) prefetch_wanted(load);
+}
+
+bool PrivateCaches::train_prefetchers(u64 pc, PhysicalAddress address) {
   for (const Disabling &each : disabled_by_) ++each.actor->actions;
-  if (!disabled_by_.empty()) return;
+  if (!disabled_by_.empty()) return false;
   wanted_.clear();
-  for (const auto &prefetcher : prefetchers_) prefetcher->observe(load.pc, address, wanted_);
+  for (const auto &prefetcher : prefetchers_) prefetcher->observe(pc, address, wanted_);
+  for (const LineAddress line : wanted_)
+    if (l1d.may_hold_copies() || l1d.find_by_hint(line) == Cache::absent) return true;
+  return false;
+}
+
+void PrivateCaches::prefetch_wanted(const Request &load) {
   for (const LineAddress line : wanted_)
     if (l1d.may_hold_copies() || l1d.find(line) == Cache::absent)
       prefetch(load.causes(Access::prefetch, line));

@@ -75,6 +75,9 @@ public:
   // Shows a load to the prefetchers, and fetches what they ask for.
   void prefetch_after(const Request &load, PhysicalAddress address);
   void prefetch_after(u64 pc, PhysicalAddress address, Cycle now);
+  // Its two halves. The first says whether they want a line that the L1D may lack.
+  bool train_prefetchers(u64 pc, PhysicalAddress address);
+  void prefetch_wanted(const Request &load);
   bool has_prefetcher() const { return has_prefetcher_; }
   bool prefetches() const { return has_prefetcher() && disabled_by_.empty(); }
   // They are off while any defence wants them off, and then neither learn nor fetch.

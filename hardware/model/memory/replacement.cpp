@@ -58,16 +58,19 @@ Replacement::Path Replacement::path_to(u32 way) const {
 // A node points away from the half that was used last, so the cycles of the uses give it too.
 u32 Replacement::follow_tree(u32 set, Ways allowed) const {
   const auto last_use = [&](u32 first, u32 count) {
-    return std::ranges::max(std::span(&state_[u64{set} * ways_ + first], count));
+    u64 last = 0;
+    for (const u64 used : std::span(&state_[u64{set} * ways_ + first], count))
+      last = used > last ? used : last;
+    return last;
   };
   u32 node = 1;
   for (u32 low = 0, half = ways_ / 2; half != 0; half /= 2) {
     const u32 middle = low + half;
     const bool points_up = kept_ == State::tree ? (state_[set] >> node & 1) != 0
                                                 : last_use(low, half) > last_use(middle, half);
-    const bool upper = allowed.first >= middle || (allowed.end > middle && points_up);
-    node = 2 * node + (upper ? 1 : 0);
-    low = upper ? middle : low;
+    const u32 upper = allowed.first >= middle ? 1 : allowed.end > middle ? u32{points_up} : 0;
+    node = 2 * node + upper;
+    low += upper * half;
   }
   return node - ways_;
 }
@@ -106,8 +109,15 @@ u32 Replacement::victim(u32 set, Ways allowed) {
   if (policy_ == Policy::tree_plru) return follow_tree(set, allowed);
   if (policy_ == Policy::srrip)
     return most_distant(std::views::iota(first + allowed.first, first + allowed.end)) - first;
-  const u64 *used = &state_[first];
-  return std::min_element(used + allowed.first, used + allowed.end) - used;
+  // Without a branch, which the host would mispredict.
+  u32 oldest = allowed.first;
+  u64 least = state_[first + oldest];
+  for (u32 way = oldest + 1; way < allowed.end; ++way) {
+    const u64 used = state_[first + way];
+    oldest = used < least ? way : oldest;
+    least = used < least ? used : least;
+  }
+  return oldest;
 }
 
 u32 Replacement::victim(std::span<const u32> slots) {

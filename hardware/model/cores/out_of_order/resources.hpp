@@ -48,14 +48,15 @@ private:
 // adds those up only when it seems to be full.
 class IssueQueue {
 public:
-  explicit IssueQueue(u64 entries) : size_(entries), all_(entries) {}
+  explicit IssueQueue(u64 entries)
+      : size_(entries), all_(entries), free_(static_cast<i64>(entries)) {}
 
-  [[gnu::always_inline]] bool seems_full() const { return taken_ >= size_; }
+  [[gnu::always_inline]] bool seems_full() const { return free_ <= 0; }
   // The first cycle from `now` on at which an entry is free, or `until` if that comes first.
   [[gnu::always_inline]] Cycle find(Cycle now, Cycle until = never) {
     return seems_full() ? wait(now, until) : now;
   }
-  [[gnu::always_inline]] void take() { ++taken_; }
+  [[gnu::always_inline]] void take() { --free_; }
   [[gnu::always_inline]] void release(Cycle at, Cycle now) {
     if (at - counted_ >= cycles) [[unlikely]] {
       count_until(now);
@@ -65,12 +66,15 @@ public:
   }
   // Whether one more would fill it. It is slow, and changes nothing.
   bool is_full_at(Cycle now) const {
-    u64 taken = taken_;
-    for (Cycle at = now; at + cycles > now && at + 1 > counted_ && taken + 1 >= size_; --at)
-      taken -= leaving_[at % cycles];
-    return taken + 1 >= size_;
+    i64 free = free_;
+    for (Cycle at = now; at + cycles > now && at + 1 > counted_ && free <= 1; --at)
+      free += leaving_[at % cycles];
+    return free <= 1;
   }
-  void share_among(u64 threads) { size_ = all_ / threads; }
+  void share_among(u64 threads) {
+    free_ -= static_cast<i64>(std::exchange(size_, all_ / threads));
+    free_ += static_cast<i64>(size_);
+  }
 
 private:
   static constexpr u64 cycles = 4096;
@@ -78,30 +82,30 @@ private:
   // The last cycle stays open, because more may leave in it.
   [[gnu::always_inline]] void count_until(Cycle now) {
     if (now < counted_) return;
-    u64 left = 0;
+    i64 left = 0;
     for (Cycle at = now - std::min(now - counted_, cycles - 1); at <= now; ++at)
       left += std::exchange(leaving_[at % cycles], 0);
-    taken_ -= left;
+    free_ += left;
     counted_ = now;
   }
   [[gnu::noinline]] Cycle wait(Cycle now, Cycle until) {
     count_until(std::min(now, until));
-    u64 taken = taken_;
+    i64 free = free_;
     Cycle at = counted_;
-    while (taken >= size_ && at < until) {
+    while (free <= 0 && at < until) {
       u64 four = 1;
       if ((at + 1) % 4 == 0 && at + 4 <= until) std::memcpy(&four, &leaving_[(at + 1) % cycles], 8);
       if (four == 0)
         at += 4;
       else
-        taken -= std::exchange(leaving_[++at % cycles], 0);
+        free += std::exchange(leaving_[++at % cycles], 0);
     }
-    taken_ = taken, counted_ = at;
+    free_ = free, counted_ = at;
     return std::max(now, at);
   }
 
   u64 size_, all_;
-  u64 taken_ = 0;
+  i64 free_; // Without those that have left since `counted_`.
   Cycle counted_ = 0;
   std::array<u16, cycles> leaving_{};
 };
