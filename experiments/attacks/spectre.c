@@ -50,8 +50,15 @@ __attribute__((noinline)) static void enter(decryption code, struct ct_parameter
   leaklab_fence();
 }
 
+/* gem5 25.1 never clears its store sets. But when the copy's load meets a late store, its entries
+ * displace the victim's. */
+static void displace_store_sets(decryption copy, struct ct_parameters *own) {
+  leaklab_flush((void *)&own->result);
+  enter(copy, own);
+}
+
 /* A load that has met a late store waits for it from then on: for so many cycles on the model, and
- * for so many stores on gem5. */
+ * for so many stores on gem5 24.0. */
 static void outlast_store_sets(void) {
   static volatile uint8_t own;
   const uint64_t start = leaklab_timer();
@@ -78,6 +85,7 @@ void leaklab_in_process_client(const struct leaklab_victim *victim, void (*next_
     uint16_t record[CT_TABLE_LINES];
     next_secret();
     for (int i = 0; i < TRAININGS && VARIANT <= BTB; i++) enter(copy, &own);
+    if (VARIANT == STL && leaklab_in_gem5()) displace_store_sets(copy, &own);
     if (VARIANT == STL) outlast_store_sets();
     for (size_t line = 0; line < CT_TABLE_LINES; line++) leaklab_flush(table + line * LEAKLAB_LINE);
     leaklab_flush(slow[VARIANT]);

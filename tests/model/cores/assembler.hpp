@@ -1,6 +1,7 @@
 // Enough of RISC-V's encodings to write the tests' programs.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "support/types.hpp"
@@ -67,5 +68,14 @@ inline Code nop() { return addi(zero, zero, 0); }
 inline Code fence() { return Code(0x0ff0000f); }
 inline Code pause_hint() { return Code(0x0100000f); }
 inline Code ecall() { return Code(0x73); }
+
+// The code between two compressed `nop`s, so that each instruction lies in two words.
+inline Code shifted(const Code &code) {
+  constexpr u32 compressed_nop = 1;
+  Code all;
+  u32 half = compressed_nop;
+  for (const u32 word : code.words) all = all + Code(word << 16 | std::exchange(half, word >> 16));
+  return all + Code(compressed_nop << 16 | half);
+}
 
 } // namespace leaklab::rv

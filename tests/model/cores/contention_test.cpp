@@ -26,6 +26,14 @@ TEST(Contention, ADividerTakesNothingElseUntilItsDivisionIsDone) {
   EXPECT_EQ(cycles(divu(a0, a1, a1) + mul(a2, a1, a1)), depth + divide + multiply + commit);
 }
 
+TEST(Contention, AnOlderDivisionThatIsNotYetReadyStillDelaysAMultiplication) {
+  // The multiplication is dispatched before the division starts, and is ready after that.
+  const Code program = 3 * addi(a0, a0, 1) + divu(a0, a0, a0) + 5 * addi(a1, a1, 1) +
+                       mul(a1, a1, a1) + 30 * addi(a1, a1, 1);
+  EXPECT_EQ(cycles(program), depth + 3 + divide + multiply + 30 + commit);
+  EXPECT_EQ(cycles(program, "out_of_order.multipliers=2"), depth + 6 + multiply + 30 + commit);
+}
+
 TEST(Contention, AYoungerDivisionThatIsReadyFirstDelaysAnOlderOne) {
   const Code older = 3 * addi(a0, a0, 1) + divu(a0, a0, a0) + 30 * addi(a0, a0, 1);
   EXPECT_EQ(cycles(older), depth + 3 + divide + 30 + commit);

@@ -213,6 +213,27 @@ TEST(Pipeline, TheTimerWaitsForAllBeforeItAndAllAfterItWait) {
   EXPECT_EQ(machine.hart.reg[a2] - machine.hart.reg[a0], 1 + miss + commit + 1);
 }
 
+TEST(Pipeline, AnInstructionInTwoLinesIsFetchedAsIfItWereFirstInTheSecond) {
+  // As many instructions come before the load in both programs. They fill a line, or a page.
+  for (const u64 before : {u64{16}, page_size / 4}) {
+    const Code across = shifted((before - 1) * nop() + ld(a0, 64));
+    const Code aligned = before * nop() + ld(a0, 64) + nop();
+    EXPECT_EQ(cycles(across, "l1i.latency=3"), cycles(aligned, "l1i.latency=3"));
+    EXPECT_EQ(OutOfOrder().run(across, false), OutOfOrder().run(aligned, false));
+  }
+}
+
+TEST(Pipeline, AJumpInTwoLinesBringsBothIntoTheCache) {
+  OutOfOrder machine;
+  machine.run(shifted(15 * nop() + jal(zero, 32) + 33 * nop()), false);
+  const auto holds = [&](u64 line) {
+    const LineAddress address = line_of(PhysicalAddress{OneCore::code + line * line_size});
+    return machine.caches().l1i.find(address) != Cache::absent;
+  };
+  EXPECT_TRUE(holds(1));
+  EXPECT_FALSE(holds(2));
+}
+
 TEST(Pipeline, ALineOfCodeThatMissesStallsFetch) {
   EXPECT_EQ(OutOfOrder().run(nop(), false), (miss - 1) + depth + 1 + commit);
 }

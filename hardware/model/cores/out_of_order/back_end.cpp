@@ -157,9 +157,12 @@ void BackEnd::perform(Task &task, Cycle now) {
 
 void BackEnd::perform_operation(Task &task, Cycle ready, Cycle now) {
   const Work &work = task.work;
-  if (work.kind == Kind::division) {
+  if (is_wanted_for_division(work.pipe)) {
     if (ready <= now) ready = slots->first_free(ready, work.pipe);
     if (ready > now) return agenda_.postpone(task, ready);
+  }
+  if (work.kind == Kind::division) {
+    --waiting_divisions(work.pipe);
     slots->hold(ready, work.pipe, work.latency - std::min(work.latency, divider_overlap_));
   }
   const Cycle issued = slots->reserve(ready, work.pipe);
@@ -171,6 +174,7 @@ void BackEnd::perform_operation(Task &task, Cycle ready, Cycle now) {
 void BackEnd::drop(Task &task, Cycle end) {
   Work &work = task.work;
   if (std::exchange(work.is_waiting_miss, false)) --waiting_misses(line_of(work.access.first));
+  if (work.kind == Kind::division) --waiting_divisions(work.pipe);
   if (work.kind >= Kind::operation && work.kind <= Kind::issued_load) queue.release(end, 0);
 }
 

@@ -35,7 +35,8 @@ struct DataAccess {
 // An older instruction wins a pipelined unit, so most can be booked at once, in program order. But
 // a divider, a miss register or a place in a cache goes to whoever comes first, perhaps a younger
 // instruction that is not yet fetched. So a division or a miss waits on the agenda until dispatch
-// has reached its cycle, and until then its result is a future, as is all that depends on it.
+// has reached its cycle, and until then its result is a future, as is all that depends on it. A
+// multiplication waits there too while a division may yet take its unit.
 class BackEnd {
 public:
   BackEnd(const Settings &machine, MemoryPort &port, Policies &policies);
@@ -51,7 +52,7 @@ public:
   template <bool transient>
   [[gnu::always_inline]] Cycle operate(Cycle ready, Pipe pipe, Cycle latency,
                                        const Dispatch &from) {
-    if (may_book<transient>(ready)) [[likely]]
+    if (may_book<transient>(ready) && !is_wanted_for_division(pipe)) [[likely]]
       return book<transient>(ready, pipe, latency, from);
     queue.take();
     return add_operation(Kind::operation, ready, pipe, latency, Dispatch(from));
@@ -66,6 +67,7 @@ public:
   }
   Cycle divide(Cycle ready, Pipe pipe, Cycle latency, const Dispatch &from) {
     queue.take();
+    ++waiting_divisions(pipe);
     return add_operation(Kind::division, ready, pipe, latency, from);
   }
 
@@ -210,6 +212,11 @@ private:
     made.speculative = kind == Access::load && value(access.speculative_until) > at;
     return made;
   }
+  u16 &waiting_divisions(Pipe pipe) { return waiting_divisions_[pipe == Pipe::multiplier ? 0 : 1]; }
+  [[gnu::always_inline]] bool is_wanted_for_division(Pipe pipe) {
+    return (pipe == Pipe::multiplier || pipe == Pipe::fpu_multiplier) &&
+           waiting_divisions(pipe) != 0;
+  }
   u16 &waiting_misses(LineAddress line) { return waiting_misses_[raw(line) & set_mask_]; }
 
   Task &add(Kind kind, Cycle first, Cycle second, u32 depth);
@@ -242,7 +249,8 @@ private:
   std::deque<Note> notes_;
   Agenda<Work> agenda_;
   std::vector<WrongPath> wrong_paths_;
-  std::array<u16, 64> waiting_misses_{}; // By the low bits of their sets.
+  std::array<u16, 64> waiting_misses_{};   // By the low bits of their sets.
+  std::array<u16, 2> waiting_divisions_{}; // Of integers, and of floating point.
   const u32 set_mask_;
 };
 

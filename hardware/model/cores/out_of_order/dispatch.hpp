@@ -3,6 +3,7 @@
 // What becomes of an instruction once it has its cycle of dispatch. Both move the run on to the
 // next one, and return false if there is none.
 
+#include "cores/out_of_order/fetch.hpp"
 #include "cores/out_of_order/step.hpp"
 
 namespace leaklab {

@@ -13,6 +13,8 @@
 namespace leaklab {
 
 inline constexpr u64 no_line = ~u64{0};
+// Added to the address of an instruction that lies in two lines, it stands for both.
+inline constexpr u64 both_lines = u64{1} << 62;
 
 // The queues whose entries an instruction holds until it commits, or its store is written.
 enum Held : u8 { in_window, in_load_queue, in_store_queue, integer_register, float_register };
@@ -30,7 +32,7 @@ struct Timeline {
   Cycle addresses_known = 0;   // Of all older stores.
   Cycle loads_done = 0;        // All older ones; kept only for policies.
   Cycle memory_open = 0;       // After the last fence.
-  u64 line = no_line;          // The cache line that fetch holds.
+  u64 line = no_line;          // The cache line that fetch holds, or `both_lines`.
   Instruction *page = nullptr;
   Age age = 0;
   Path path;
@@ -117,12 +119,16 @@ private:
   void starve_by_misprediction() {
     starve(std::max(right_.fetch.next() + depth_, right_.dispatch.next()), CycleCause::branches);
   }
-  template <bool transient> bool fetch_line(Run &run);
-  bool request_line(Timeline &timeline, u64 pc, Translation &space, Cycle &at);
-  const Instruction *fetch(Run &run);
   bool catch_up(Timeline &timeline, Op op, bool knows_room, Cycle limit);
   bool wait_for_known_room();
   void replay(const Store &passed, const Hart &hart, u64 pc, Translation &space);
+
+  // In fetch.hpp and fetch.cpp.
+  template <bool transient> bool fetch_line(Run &run);
+  bool request_lines(Timeline &timeline, u64 pc, Translation &space, Cycle &at);
+  bool request_line(Timeline &timeline, u64 pc, Translation &space, Cycle &at);
+  bool request_at_boundary(Timeline &timeline, u64 pc, Translation &space, Cycle &at);
+  const Instruction *fetch(Run &run);
 
   // In plain.cpp.
   static constexpr u64 most_in_line = line_size / 2;
@@ -219,35 +225,5 @@ private:
   Instruction traced_; // A copy, because `fence.i` forgets every decoded instruction.
   u64 timed_passages_ = 0;
 };
-
-// Moves `at` on from when it is asked for to when it can be fetched from.
-[[gnu::always_inline]] inline bool Pipeline::request_line(Timeline &timeline, u64 pc,
-                                                          Translation &space, Cycle &at) {
-  PhysicalAddress physical{};
-  if (!space.translate<may_execute>(pc, physical)) return false;
-  timeline.page = guest_.page(pc, space);
-  timeline.line = pc >> line_bits;
-  const bool speculative = back_.value(timeline.branches_resolved) > at;
-  at = port_.fetch(pc, physical, at, speculative) + port_.caches.l1i.latency - 1;
-  return true;
-}
-
-// Fetch holds one line, and asks for the next only as it leaves that. Returns false if it faults.
-template <bool transient> [[gnu::always_inline]] inline bool Pipeline::fetch_line(Run &run) {
-  Timeline &timeline = transient ? run.timeline : right_;
-  if (run.at.pc >> line_bits == timeline.line) return true;
-  Cycle ready = timeline.fetch.next_unused_cycle();
-  if (!request_line(timeline, run.at.pc, run.space, ready)) return false;
-  timeline.fetch.wait_until(ready);
-  if (!transient) starve_by_fetch(CycleCause::front_end);
-  return true;
-}
-
-// From the line that fetch holds.
-[[gnu::always_inline]] inline const Instruction *Pipeline::fetch(Run &run) {
-  run.fetched = run.timeline.fetch.pass();
-  run.timeline.dispatch.wait_until(run.fetched + depth_);
-  return guest_.instruction(run.at.pc, run.timeline.page, run.space);
-}
 
 } // namespace leaklab

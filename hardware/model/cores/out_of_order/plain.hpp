@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cores/out_of_order/fetch.hpp"
 #include "cores/out_of_order/front_end.hpp"
 #include "cores/out_of_order/plain_port.hpp"
 #include "cores/out_of_order/steering.hpp"
@@ -34,6 +35,12 @@ private:
   // By value: through references, a compiler may make it a branch, which the host mispredicts.
   [[gnu::always_inline]] static Cycle later(Cycle a, Cycle b) { return a > b ? a : b; }
 
+  // In bytes, which spares the host two shifts.
+  [[gnu::always_inline]] static const Instruction *following(const Instruction *in) {
+    const u64 bytes = in->length * (sizeof(Instruction) / 2);
+    return reinterpret_cast<const Instruction *>(reinterpret_cast<const u8 *>(in) + bytes);
+  }
+
   [[gnu::always_inline]] Exit run_lines() {
     for (Cycle *older : {&timeline_.branches_resolved, &timeline_.addresses_known}) {
       *older = back_.value(*older);
@@ -43,13 +50,15 @@ private:
     for (;;) {
       if (!is_known(run_.at.room) && !look_up_room()) return Exit::declined;
       in_ = timeline_.page + run_.at.pc % page_size / 2;
-      const Instruction *const line_end = in_ + (line_size - run_.at.pc % line_size) / 2;
+      // The last place in a line is left to `fetch_line`, unless it holds a whole instruction.
+      const Instruction *const last = in_ + (line_size - 2 - run_.at.pc % line_size) / 2;
+      const Instruction *const line_end = last + (last->length == 2 ? 1 : 0);
       page_pc_ = page_floor(run_.at.pc);
       Then then = Then::next;
       do {
         then = step();
         if (then > Then::next_after_room) break;
-        in_ += in_->length / 2;
+        in_ = following(in_);
       } while (then == Then::next && in_ < line_end && !front_.has_reached(bound));
 
       if (then == Then::end) return Exit::ended;
@@ -64,9 +73,10 @@ private:
   [[gnu::always_inline]] u64 pc() const { return page_pc_ + 2 * (in_ - timeline_.page); }
 
   [[gnu::always_inline]] bool fetch_line() {
-    if (run_.at.pc >> line_bits == timeline_.line) return true;
+    if (can_fetch(timeline_, run_.at.pc)) return true;
     Cycle ready = front_.unused_arrival() - core_.depth_;
-    if (!core_.request_line(timeline_, run_.at.pc, run_.space, ready)) return false;
+    if (!core_.request_lines(timeline_, run_.at.pc, run_.space, ready)) return false;
+    if (ready == 0) return true;
     front_.hold_fetch(ready + core_.depth_);
     if (!transient) core_.starve(front_.arrival(), CycleCause::front_end);
     return true;
