@@ -21,7 +21,7 @@ def defended(**spec):
     try:
         return run(**spec, target="gem5", defenses=["cassandra"])
     except RunFailed as error:
-        if "lacks the Branch Trace Unit" in str(error):
+        if "lacks the defence's component" in str(error):
             pytest.skip(str(error))
         raise
 
@@ -102,8 +102,14 @@ def test_it_counts_the_instructions_that_the_model_does_and_replays_every_trace(
 
 
 @needs_gem5
+def test_a_store_bypass_leaks():
+    result = run(attack="spectre-stl", victim="ct-decrypt", samples=200, target="gem5")
+    assert result.verdict == "leak"
+
+
+@needs_gem5
 def test_spectre_leaks_and_the_unit_stops_it():
-    result = defended(attack="spectre-btb", victim="ct-decrypt", samples=500)
+    result = defended(attack="spectre-pht", victim="ct-decrypt", samples=500)
     assert result.control.leakage.leaks and result.verdict == "no-leak-detected"
 
 
