@@ -181,6 +181,18 @@ TEST(Smt, ASiblingsDivisionDelaysThisThreads) {
   EXPECT_EQ(OutOfOrder().run_beside(own, divu(a0, data, data)), depth + 2 * divide + commit);
 }
 
+TEST(Smt, SiblingsTakeTurnsAtTheDividerWhateverTheQuantum) {
+  const Code own = 10 * divu(a0, data, data);
+  const Code other = 200 * divu(a0, data, data);
+  for (Cycle quantum = 1; quantum <= 2 * divide; ++quantum) {
+    const u64 in_a_turn = (quantum + divide - 1) / divide; // That the sibling can start.
+    for (const u64 lead : {0, 4})
+      EXPECT_LE(OutOfOrder().run_beside(lead * nop() + own, other, quantum),
+                depth + ((1 + in_a_turn) * 10 + 3) * divide)
+          << quantum;
+  }
+}
+
 TEST(Smt, SiblingsShareTheIssueSlots) {
   const Code additions = 400 * addi(a0, zero, 1);
   EXPECT_EQ(OutOfOrder().run_beside(additions, nop()), depth + (400 + 1 + 3) / 4 + commit);

@@ -158,11 +158,17 @@ void BackEnd::perform(Task &task, Cycle now) {
 void BackEnd::perform_operation(Task &task, Cycle ready, Cycle now) {
   const Work &work = task.work;
   if (is_wanted_for_division(work.pipe)) {
-    if (ready <= now) ready = slots->first_free(ready, work.pipe);
     if (ready > now) return agenda_.postpone(task, ready);
+    ready = slots->first_free(ready, work.pipe);
+    // One that waits for the sibling's division is next. Otherwise the same thread could be the
+    // first to be simulated each time that the unit comes free.
+    const BackEnd *const last = slots->last_to_divide(work.pipe);
+    const bool is_next = work.depth == 0 && last != nullptr && last != this;
+    if (ready > now && !is_next) return agenda_.postpone(task, ready);
   }
   if (work.kind == Kind::division) {
     --waiting_divisions(work.pipe);
+    slots->last_to_divide(work.pipe) = this;
     slots->hold(ready, work.pipe, work.latency - std::min(work.latency, divider_overlap_));
   }
   const Cycle issued = slots->reserve(ready, work.pipe);

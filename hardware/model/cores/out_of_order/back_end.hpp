@@ -212,7 +212,7 @@ private:
     made.speculative = kind == Access::load && value(access.speculative_until) > at;
     return made;
   }
-  u16 &waiting_divisions(Pipe pipe) { return waiting_divisions_[pipe == Pipe::multiplier ? 0 : 1]; }
+  u16 &waiting_divisions(Pipe pipe) { return waiting_divisions_[divider_of(pipe)]; }
   [[gnu::always_inline]] bool is_wanted_for_division(Pipe pipe) {
     return (pipe == Pipe::multiplier || pipe == Pipe::fpu_multiplier) &&
            waiting_divisions(pipe) != 0;
@@ -249,8 +249,8 @@ private:
   std::deque<Note> notes_;
   Agenda<Work> agenda_;
   std::vector<WrongPath> wrong_paths_;
-  std::array<u16, 64> waiting_misses_{};   // By the low bits of their sets.
-  std::array<u16, 2> waiting_divisions_{}; // Of integers, and of floating point.
+  std::array<u16, 64> waiting_misses_{}; // By the low bits of their sets.
+  std::array<u16, 2> waiting_divisions_{};
   const u32 set_mask_;
 };
 

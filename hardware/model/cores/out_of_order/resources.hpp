@@ -147,6 +147,11 @@ constexpr Pipe pipe_of(Unit unit) {
   return unit == Unit::fpu_adder ? Pipe::fpu_adder : Pipe::fpu_multiplier;
 }
 
+// Of the two pipes that divide.
+constexpr u8 divider_of(Pipe pipe) { return pipe == Pipe::multiplier ? 0 : 1; }
+
+class BackEnd;
+
 // The issue slots and the pipes that are taken in each of the cycles around now, by either thread.
 class IssueSlots {
 public:
@@ -174,6 +179,8 @@ public:
     for (Cycle at = issued + 1; at < issued + std::min<Cycle>(cycles, size / 2); ++at)
       cycles_[at % size] = Counts{counts_in(at) + one_of(pipe)};
   }
+  // The thread whose division was booked last, or null.
+  const BackEnd *&last_to_divide(Pipe pipe) { return last_to_divide_[divider_of(pipe)]; }
 
 private:
   // A cycle's upper bits, and then a byte each for the slots and the pipes. A byte starts so high
@@ -196,6 +203,7 @@ private:
 
   u64 empty_ = 0;
   std::array<Counts, size> cycles_;
+  std::array<const BackEnd *, 2> last_to_divide_{};
 };
 
 } // namespace leaklab
