@@ -28,17 +28,18 @@ def cycles(*arguments, **options):
 
 @pytest.mark.parametrize("machine", ["rocket", *slow_cases("golden-cove", "modern-server")])
 def test_sampled_cycles_are_within_3_percent_and_the_output_is_whole(machine):
-    """Its divisions take a time that depends on the data, which no choice of samples can see."""
-    full = phases("words=100000", machine=machine)
-    runs = [phases("words=100000", machine=machine, sample=True, seed=seed) for seed in range(5)]
-    true, found = full.counters["cycles"], [each.counters for each in runs]
-    assert found[0]["sample.instructions"] < full.counters["instructions"] / 8
-    assert statistics.mean(each["cycles"] for each in found) == pytest.approx(true, rel=0.03)
-    assert sum(each["cycles_low"] < true < each["cycles_high"] for each in found) >= 4
-    assert (found[0]["instructions"], runs[0].output) == (
-        full.counters["instructions"],
-        full.output,
+    """Its divisions take a time that depends on the data, which no choice of samples can see. The
+    seed places its pages too, and that alone moves its cycles by up to 5%."""
+    full, runs = (
+        [phases("words=100000", machine=machine, sample=sample, seed=seed) for seed in range(5)]
+        for sample in (False, True)
     )
+    pairs = [(a.counters["cycles"], b.counters) for a, b in zip(full, runs, strict=True)]
+    assert statistics.mean(each["cycles"] / true for true, each in pairs) == pytest.approx(1, 0.03)
+    assert sum(each["cycles_low"] < true < each["cycles_high"] for true, each in pairs) >= 4
+    instructions = full[0].counters["instructions"]
+    assert runs[0].counters["sample.instructions"] < instructions / 8
+    assert (runs[0].counters["instructions"], runs[0].output) == (instructions, full[0].output)
 
 
 @pytest.mark.parametrize(
