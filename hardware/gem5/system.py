@@ -70,6 +70,8 @@ def core(job: dict) -> object:
         numPhysIntRegs=sizes["registers"],
         numPhysFloatRegs=sizes["registers"],
         store_set_clear_period=sizes["store_wait"],
+        # gem5 aborts if more results come at once than so many cycles can write back.
+        forwardComSize=5 + sizes["issue_queue"] // sizes["width"],
         LSQDepCheckShift=0,  # By default any two accesses within 16 bytes would conflict.
         branchPred=predictor(job),
     )

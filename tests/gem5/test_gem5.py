@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from helpers import guest, leaklab, run, write_spec
+from helpers import glibc_guest, guest, leaklab, run, write_spec
+from leaklab.catalogue.targets import TARGETS
 from leaklab.errors import RunFailed
+from leaklab.spec import resolve_spec
 from leaklab_workers.processes.child import Finished
 from leaklab_workers.targets.gem5 import END, failure, read_counters
 
@@ -51,6 +53,7 @@ def test_a_failure_shows_gem5s_own_fatal_line():
             "by SIGABRT: a.cc:1: panic: it broke",
         ),
         ("echo 'warn: stuck' >&2; sleep 600", "time limit of 2 s; it last said: warn: stuck"),
+        ("true", "ended without a simulation; is it gem5"),
     ],
 )
 def test_a_crash_and_a_time_out_are_failed_runs(script, message, tmp_path, monkeypatch):
@@ -89,6 +92,32 @@ def test_what_it_cannot_run_is_refused(spec, reason, monkeypatch):
     monkeypatch.delenv("LEAKLAB_GEM5", raising=False)
     with pytest.raises(RunFailed, match=reason):
         run(**spec, target="gem5")
+
+
+def test_a_file_that_cannot_be_run_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEAKLAB_GEM5", str(tmp_path))
+    with pytest.raises(RunFailed, match=f"{tmp_path} is not a file that can be run"):
+        run(workload="embedded", target="gem5")
+
+
+def test_the_notes_name_each_changed_setting_that_gem5_does_not_get():
+    def notes(**changes):
+        spec = {"workload": "embedded", "target": "gem5", "machine": changes}
+        return TARGETS["gem5"].notes(resolve_spec(spec))
+
+    assert notes() == notes(out_of_order={"width": 4}, l1d={"ways": 4}, l2=None) == []
+    (note,) = notes(core={"divide": 40}, out_of_order={"multipliers": 1, "width": 4})
+    assert note.endswith("machine: `core.divide`, `out_of_order.multipliers`.")
+
+
+@needs_gem5
+def test_a_narrow_core_runs_glibc_and_says_what_it_ignored(tmp_path):
+    program = glibc_guest("tests/model/programs/phases.c", tmp_path)
+    workload = {"program": str(program), "args": ["steps=100", "rounds=1", "words=64"]}
+    machine = {"out_of_order": {"width": 2, "alus": 1}}
+    spec = write_spec(tmp_path, {"workload": workload, "target": "gem5", "machine": machine})
+    done = leaklab("run", spec)
+    assert done.returncode == 0 and "`out_of_order.alus`" in done.stdout
 
 
 @needs_gem5

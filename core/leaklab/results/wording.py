@@ -80,11 +80,11 @@ def summary(result: Result) -> list[str]:
     return [result.name, result.verdict or "benchmark", *figures, result.evidence]
 
 
-def rates(instructions_in_cycle: float | None, misses: dict[str, float]) -> str:
+def rates(instructions_in_cycle: float | None, misses: dict[str, float], how: str = "") -> str:
     if instructions_in_cycle is None:
         return ""
     caches = ", ".join(f"{cache.upper()} {rate:.2f}" for cache, rate in misses.items())
-    each = f"; misses per thousand instructions: {caches}" if caches else ""
+    each = f"; misses per thousand instructions{how}: {caches}" if caches else ""
     return f"IPC {instructions_in_cycle:.2f}{each}."
 
 
@@ -98,7 +98,7 @@ def suite(found: Suite) -> str:
     if found.idle:
         cost = f"no cost is given, as it {NEVER_ACTED} in {found.idle} of them. "
     mean = f"Geometric mean of {found.benchmarks} benchmarks with {found.name}"
-    return f"{mean}: {cost}{rates(found.ipc, found.mpki)}".strip()
+    return f"{mean}: {cost}{rates(found.ipc, found.mpki, ', as a plain mean')}".strip()
 
 
 def site(found: Site) -> str:

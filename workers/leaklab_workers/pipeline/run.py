@@ -65,7 +65,7 @@ def run_spec(
     except OSError as error:
         raise RunFailed(f"{error.filename or 'the run failed'}: {error.strerror}") from error
 
-    found = replace(found, notes=[*found.notes, *notes])
+    found = replace(found, notes=[*found.notes, *TARGETS[spec.target].notes(spec), *notes])
     result = _result(spec, target, found, unavailable, time.monotonic() - started)
     used = {reference_to(elf): elf for elf in found.programs.values()}
     return Record(result, found.views, found.arrays, {**used, **given, **found.written})

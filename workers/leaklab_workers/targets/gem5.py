@@ -30,9 +30,11 @@ COUNTERS = {
 
 
 def readiness() -> str:
-    path = os.environ.get("LEAKLAB_GEM5")
-    if not (path and Path(path).is_file() and os.access(path, os.X_OK)):
-        raise RunFailed("set LEAKLAB_GEM5 to a gem5 binary for RISC-V, version 24.0 or 25.1")
+    remedy = "set LEAKLAB_GEM5 to a gem5 binary for RISC-V, version 24.0 or 25.1"
+    if not (path := os.environ.get("LEAKLAB_GEM5")):
+        raise RunFailed(remedy)
+    if not (Path(path).is_file() and os.access(path, os.X_OK)):
+        raise RunFailed(f"{path} is not a file that can be run; {remedy}")
     return str(Path(path).resolve())
 
 
@@ -68,6 +70,8 @@ def read_counters(text: str) -> dict[str, int]:
 
 
 def failure(done: Finished) -> RunFailed:
+    if done.status == 0:
+        return RunFailed("the program at LEAKLAB_GEM5 ended without a simulation; is it gem5?")
     if done.status == NO_COMPONENT:
         return RunFailed("this gem5 lacks the defence's component; docs/gem5.md says how to add it")
     if done.status == UNKNOWN_VERSION:

@@ -21,3 +21,4 @@ class TargetEntry:
     slow: bool = False  # So an experiment's defaults are small.
     boots_linux: bool = False  # It takes `os`.
     why_unsupported: Callable[["Spec"], str | None] = lambda _: None  # Why it cannot run a spec.
+    notes: Callable[["Spec"], list[str]] = lambda _: []  # On what it leaves out of a spec.
