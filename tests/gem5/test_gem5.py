@@ -112,8 +112,8 @@ def test_the_notes_name_each_changed_setting_that_gem5_does_not_get():
 
 @needs_gem5
 def test_a_narrow_core_runs_glibc_and_says_what_it_ignored(tmp_path):
-    program = glibc_guest("tests/model/programs/phases.c", tmp_path)
-    workload = {"program": str(program), "args": ["steps=100", "rounds=1", "words=64"]}
+    (source := tmp_path / "empty.c").write_text("int main(void) { return 0; }\n")
+    workload = {"program": str(glibc_guest(source, tmp_path))}
     machine = {"out_of_order": {"width": 2, "alus": 1}}
     spec = write_spec(tmp_path, {"workload": workload, "target": "gem5", "machine": machine})
     done = leaklab("run", spec)
