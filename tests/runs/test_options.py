@@ -31,7 +31,7 @@ MOST_WORK = {
     "processes": 8,
     "uploads": 1,
 }
-SIZES = {"upload": 1000, "open-source": 4096}
+FIXED = {"upload": {"size": 1000}, "open-source": {"size": 4096}, "occupancy": {"buffer": 1 << 20}}
 # Nor may these be large, since a program spins for that long.
 MOST_CYCLES = {"window": 200_000, "slot": 5000, "slots": 40, "time_slice": 200_000}
 MOST_CYCLES |= {"pad": 200_000, "slice": 200_000}
@@ -68,7 +68,7 @@ def entry_of(chance, entries, name=None):
         for option, schema in entries[name].model_json_schema()["properties"].items()
         if option in MOST_WORK or chance.random() < 0.35
     }
-    return options | {"name": name} | ({"size": SIZES[name]} if name in SIZES else {})
+    return options | {"name": name} | FIXED.get(name, {})
 
 
 def machine_of(chance):
