@@ -34,6 +34,13 @@ linux_source = pytest.mark.skipif(
     not Path(os.environ.get("LEAKLAB_LINUX") or linux.SOURCE).exists(),
     reason="this distribution has no linux-source-6.12",
 )
+# The matrix's cells in which the attack's search for an eviction set fails.
+THWARTED = {
+    "prime-probe-llc/ceaser-s",
+    "prime-probe-llc/mirage",
+    "prime-prune-probe/ghost-thread",
+    "prime-prune-probe/all five",
+}
 
 
 def leaklab(*arguments, text=True, **options):

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from helpers import ROOT, leaklab, slow_cases
+from helpers import ROOT, THWARTED, leaklab, slow_cases
 from leaklab.catalogue.defenses import DEFENSES
 from leaklab.papers import matrix, published
 from leaklab.spec import resolve_study
@@ -58,12 +58,7 @@ def test_runs_that_share_their_control_have_the_digests_that_they_have_alone():
 def test_every_attack_of_the_matrix_works_and_only_thwarted_searches_are_inconclusive():
     results = matrix.by_key(record.result for record in run_study(matrix.study()))
     assert results.keys() == {cell.key for cell in matrix.cells() if not cell.why_not}
-    assert {key for key, result in results.items() if result.verdict == "inconclusive"} == {
-        "prime-probe-llc/ceaser-s",
-        "prime-probe-llc/mirage",
-        "prime-prune-probe/ghost-thread",
-        "prime-prune-probe/all five",
-    }
+    assert {key for key, result in results.items() if result.verdict == "inconclusive"} == THWARTED
     assert {results[f"{attack}/none"].verdict for attack in matrix.ROWS} == {"leak"}
     for key, result in results.items():
         if result.verdict == "no-leak-detected":

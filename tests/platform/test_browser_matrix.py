@@ -8,7 +8,7 @@ from browsing import plot
 from playwright.sync_api import expect
 from stored import import_result, result_of, store
 
-from helpers import until
+from helpers import THWARTED, until
 from leaklab.papers import matrix
 
 CELL = {"attack": "writeback-timing", "victim": "sender", "defenses": ["fase-llsf"]}
@@ -113,7 +113,8 @@ def test_the_whole_matrix_runs_from_its_button_and_each_run_has_its_page(site, p
     queued = until(lambda: site.get("runs", tag="matrix", limit=500)["items"])
     assert len(queued) == len(matrix.study().specs)
     for run in reversed(queued):
-        assert site.ended(run["id"])["result"]["verdict"] in ("leak", CLEAN)
+        result = site.ended(run["id"])["result"]
+        assert (result["verdict"] == "inconclusive") == (matrix.key_of(result["spec"]) in THWARTED)
         assert page.goto(f"/runs/{run['id']}").ok
         expect(page.locator(".js-plotly-plot").first).to_be_visible()
     assert page.goto("/").ok and page.locator(".matrix .blank").count() == 0
